@@ -1,0 +1,6 @@
+"""The one reader of users' tabular files."""
+
+from spicesn.tables.reading import read_table
+from spicesn.tables.table import Column, Table
+
+__all__ = ["Column", "Table", "read_table"]
