@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint setup system netlists
+
+demo: setup
+	$(BIN)/spicesn run
+
+test: setup
+	$(BIN)/python -m pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: system .venv/installed
+
+system:
+	@PYTHON=$(PYTHON) scripts/install-system-packages
+
+.venv/installed: pyproject.toml requirements.txt | system
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "spicesn needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable '.[test,lint]'
+	touch $@
+
+netlists: setup
+	for preset in quickstart quickstart-chen; do $(BIN)/spicesn netlist $$preset --out netlists/$$preset.cir --overwrite; done

@@ -1,0 +1,1 @@
+"""What every other part needs: errors, units, validated keys, random streams."""
