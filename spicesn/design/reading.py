@@ -1,0 +1,94 @@
+"""From a file or preset, with overrides, to a validated `Design`."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from spicesn.base.errors import InputError
+from spicesn.base.files import read_text
+from spicesn.design.messages import explain, suggestion
+from spicesn.design.schema import Design
+
+PRESETS = Path(__file__).with_name("presets")
+MAX_BYTES = 1_000_000
+
+DesignSource = Design | str | os.PathLike[str]
+Overrides = Mapping[str, Any]
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.toml"))
+
+
+def load_design(source: DesignSource = "quickstart", overrides: Overrides | None = None) -> Design:
+    """Read a design file or preset, or copy a `Design`, with keys replaced as in `{"clock.period": "10 ns"}`."""
+    keys = _flatten(source.model_dump(exclude_unset=True) if isinstance(source, Design) else _read(source))
+    changes = {name: _typed(value) for name, value in _flatten(overrides or {}).items()}
+    if changes.get("signal.source", keys.get("signal.source")) != keys.get("signal.source"):
+        keys.pop("signal.dt", None)  # it belongs to the signal that is being replaced
+    tree = _nest(keys | changes)
+    try:
+        return Design.model_validate(tree)
+    except ValidationError as error:
+        raise InputError(explain(error, tree)) from None
+
+
+def _read(source: str | os.PathLike[str]) -> dict[str, Any]:
+    path = Path(source)
+    if not os.path.isfile(path) and str(source).lower() in preset_names():  # noqa: PTH113 (it never raises)
+        path = PRESETS / f"{str(source).lower()}.toml"
+    elif not os.path.exists(path):  # noqa: PTH110
+        raise InputError(
+            f"{str(source)!r} is neither a design file nor a preset.{suggestion(str(source), preset_names())}"
+            f" The presets are {', '.join(preset_names())}."
+        )
+    text = read_text(path, MAX_BYTES)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        culprit = text.split("\n")[int(line[1]) - 1] if line else text.strip().rpartition("\n")[2]
+        raise InputError(
+            f"{path}: {error}: {culprit.strip()[:80]!r}. Write each key once, as key = value, with a decimal point,"
+            ' and with quotes around text and around values that have a prefix or unit, as in r_off = "16k".'
+        ) from None
+
+
+def _typed(value: Any) -> Any:
+    """An override that is text means what it would in a file, where that is valid TOML; else it stays text."""
+    if not isinstance(value, str):
+        return value
+    try:
+        (typed,) = tomllib.loads(f"value = {value}").values()
+    except (ValueError, RecursionError):
+        return value
+    return typed
+
+
+def _flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for name, value in tree.items():
+        dotted = prefix + name.strip().lower()
+        found = _flatten(value, f"{dotted}.") if isinstance(value, Mapping) and not prefix else {dotted: value}
+        if twice := keys.keys() & found.keys():
+            raise InputError(f"{min(twice)} is given twice (letter case does not count). Remove one.")
+        keys |= found
+    return keys
+
+
+def _nest(keys: Mapping[str, Any]) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for dotted, value in keys.items():
+        section, dot, name = dotted.partition(".")
+        if not dot:
+            tree[section] = value
+        elif isinstance(tree.setdefault(section, {}), dict):
+            tree[section][name] = value
+        else:
+            raise InputError(f"{section} is given both as a value and as a section, in {dotted}. Remove one.")
+    return tree
