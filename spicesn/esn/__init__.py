@@ -1,0 +1,1 @@
+"""The echo state network, whatever computes its states: weights, stepping, readout, forecasts and scores."""

@@ -1,0 +1,37 @@
+"""Forecasts that need no reservoir, to show what one adds."""
+
+import numpy as np
+
+from spicesn.base.types import Floats
+from spicesn.esn.forecasting import Forecasts, forecast, train
+from spicesn.esn.noise import state_noise
+from spicesn.esn.readout import Readout
+from spicesn.esn.stepping import Life
+from spicesn.signals import Task
+
+LINEAR_ORDER = 32
+
+
+class _Wire:
+    """An engine whose state is its input, so that a readout with taps is an autoregression."""
+
+    def run(self, inputs: Floats, noise: Floats, states: Floats) -> None:
+        # An unstable autoregression is long past valid by this bound, and would overflow without it.
+        np.clip(inputs, -1e9, 1e9, out=states)
+
+
+def persistence(task: Task) -> Forecasts:
+    """Every later value is the last one seen."""
+    channels = task.inputs.shape[1]
+    return forecast(_life(task, taps=1), task, Readout(np.eye(channels, channels + 1), taps=1))
+
+
+def linear(task: Task) -> Forecasts:
+    """A linear autoregression, trained and run as the reservoir is, without noise."""
+    order = min(LINEAR_ORDER, task.schedule.washout + 1, task.schedule.resync_steps // 2 + 1)
+    life = _life(task, order)
+    return forecast(life, task, train(life, task, ridge=1e-8)[0])
+
+
+def _life(task: Task, taps: int) -> Life:
+    return Life(_Wire(), state_noise(0, 0.0, task.inputs.shape[1]), taps)

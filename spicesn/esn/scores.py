@@ -1,0 +1,45 @@
+"""How good forecasts are. Errors are in standard deviations of the training signal."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from spicesn.base.types import Floats, Ints
+from spicesn.esn.forecasting import Forecasts
+from spicesn.signals import Task
+
+VALID_ERROR = 0.1
+
+
+def valid_steps(outputs: Floats, truth: Floats) -> Ints:
+    """For each forecast, the steps before any channel's error first exceeds `VALID_ERROR`."""
+    close = (abs(outputs - truth) <= VALID_ERROR).all(axis=2)
+    return np.cumprod(close, axis=1).sum(axis=1)
+
+
+def nrmse_by_step(outputs: Floats, truth: Floats) -> Floats:
+    """The root mean square error at each step ahead, over forecasts and channels."""
+    return np.sqrt(np.mean((outputs - truth) ** 2, axis=(0, 2)))
+
+
+class Score(BaseModel, frozen=True):
+    """One round of forecasts, in figures."""
+
+    valid_steps: list[int]
+    median_valid_steps: float
+    median_lyapunov_times: float | None
+    valid_at_end: int  # forecasts that never failed: their valid steps are a lower bound
+    one_step_nrmse: float
+
+    @classmethod
+    def of(cls, forecasts: Forecasts, task: Task) -> Self:
+        steps = valid_steps(forecasts.outputs, task.truth)
+        median = float(np.median(steps))
+        return cls(
+            valid_steps=steps.tolist(),
+            median_valid_steps=median,
+            median_lyapunov_times=median / task.lyapunov_steps if task.lyapunov_steps else None,
+            valid_at_end=int(np.sum(steps == task.schedule.forecast_steps)),
+            one_step_nrmse=float(np.sqrt(np.mean(forecasts.one_step_errors**2))),
+        )
