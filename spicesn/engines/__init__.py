@@ -1,0 +1,1 @@
+"""What computes the states: the ideal equations, or the circuit."""

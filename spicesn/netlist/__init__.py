@@ -1,0 +1,1 @@
+"""A `Chip` as SPICE text that an analog designer can read."""

@@ -1,0 +1,1 @@
+"""ngspice through PySpice, in a worker process that runs any deck."""

@@ -1,0 +1,38 @@
+"""What the worker is asked to simulate, and how finely."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The accuracy of a transient. Level 0 is the fastest; each level quarters the error of the one before."""
+
+    level: int = 0
+
+    @property
+    def substeps(self) -> int:
+        """The fewest time steps in an interval. ngspice's error control adds more where it needs them."""
+        return 2**self.level
+
+    @property
+    def options(self) -> list[str]:
+        return [
+            "* Gear's method does not ring on the ideal switches. chgtol leaves their hold capacitors, which settle",
+            "* at once, out of the error control; it stays on for everything else.",
+            ".options method=gear chgtol=1e-3",
+            "* A capacitor keeps the charge of the last Newton iteration but one, so Newton's tolerance, reltol, is",
+            "* far tighter than the time step's, which is reltol * trtol.",
+            f".options reltol={1e-7 / 4**self.level:.3g} trtol=700 vntol=1e-9",
+            "* Pivot on the diagonal, in the order that fills the matrix least.",
+            ".options pivrel=1e-13 pivtol=1e-30",
+        ]
+
+
+@dataclass(frozen=True)
+class Deck:
+    """A circuit for co-simulation, without its analysis."""
+
+    lines: list[str]
+    sources: list[str]  # the names of its `external` voltage sources, in the order their values will come
+    probes: list[str]  # the vectors to read, in ngspice's spelling
+    longest_interval: float  # seconds

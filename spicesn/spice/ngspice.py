@@ -1,0 +1,104 @@
+"""The caller's handle on a worker process."""
+
+import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+
+from spicesn.base.errors import SimulationError
+from spicesn.base.types import Floats
+from spicesn.spice.deck import Deck, Resolution
+from spicesn.spice.library import OLDEST_VERSION, library_path, missing
+
+_COMPLAINT = re.compile(r"error|too small|singular|abort|fatal", re.IGNORECASE)
+
+
+class Ngspice:
+    """An ngspice in its own process, which runs one transient after another. Use it in a `with` block."""
+
+    def __init__(self) -> None:
+        self.library = library_path()
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "spicesn.spice.worker", self.library, str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            process_group=0,  # Ctrl-C is the caller's to handle
+        )
+        try:
+            greeting = self._receive()
+            if isinstance(greeting, str):
+                raise missing(f"The ngspice library {self.library} could not be loaded")
+            self.version, self.has_klu = greeting
+            if self.version < OLDEST_VERSION:
+                raise missing(f"ngspice {self.version} is too old")
+        except BaseException:
+            self.close()
+            raise
+
+    def start(self, deck: Deck, resolution: Resolution) -> None:
+        """Load a deck, at time zero with its initial conditions. Call `advance` before the next `start`."""
+        self._send((deck, resolution))
+
+    def advance(self, ends: Floats, levels: Floats) -> Floats:
+        """Hold the sources at `levels` (interval, source) until each of the times `ends`.
+
+        Returns the probes at those times, (interval, probe): all of them, or an error.
+        """
+        self._send((ends, levels))
+        samples = self._receive()
+        if not np.isfinite(samples).all():
+            raise SimulationError("ngspice returned a value that is not finite.", self.log())
+        return samples
+
+    def log(self) -> str:
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")
+
+    def close(self) -> None:
+        self._process.kill()
+        with suppress(BrokenPipeError):
+            self._process.__exit__(None, None, None)
+        self._process.wait()
+        self._log.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _send(self, request: Any) -> None:
+        assert self._process.stdin
+        try:
+            pickle.dump(request, self._process.stdin, pickle.HIGHEST_PROTOCOL)
+            self._process.stdin.flush()
+        except BrokenPipeError:
+            raise self._failure() from None
+
+    def _receive(self) -> Any:
+        assert self._process.stdout
+        try:
+            return pickle.load(self._process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            raise self._failure() from None
+
+    def _failure(self) -> SimulationError:
+        status, log = self._process.wait(), self.log()
+        if status < 0:
+            cause = f"ngspice crashed ({signal.Signals(-status).name}). Run `spicesn doctor`, and check free memory."
+        else:
+            complaint = next(
+                (line.strip() for line in log.splitlines() if _COMPLAINT.search(line)), "it gave no reason"
+            )
+            cause = f"ngspice stopped before the last sample: {complaint}"
+        return SimulationError(cause, log)

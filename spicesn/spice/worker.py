@@ -1,0 +1,198 @@
+"""The worker process. ngspice can crash, and a process holds one instance, so it never runs in the caller's.
+
+Requests and replies are pickles on standard input and output; ngspice's messages go to standard error.
+
+    (Deck, Resolution)   start a transient, ending any other
+    (ends, levels)       advance it: source k holds levels[n, k] until time ends[n]; the reply is the probes at each end
+"""
+
+import logging
+import os
+import pickle
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from contextlib import chdir
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+from PySpice.Spice.NgSpice.Shared import NgSpiceShared, ffi
+
+from spicesn.spice.deck import Deck, Resolution
+
+
+class Channel:
+    """The pipes to the caller."""
+
+    def __init__(self) -> None:
+        self._replies = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)  # so that nothing ngspice prints can reach the replies
+
+    def receive(self) -> Any:
+        try:
+            return pickle.load(sys.stdin.buffer)
+        except EOFError:
+            os._exit(0)
+
+    def send(self, reply: Any) -> None:
+        pickle.dump(reply, self._replies, pickle.HIGHEST_PROTOCOL)
+        self._replies.flush()
+
+
+def _die(*exception: Any) -> NoReturn:
+    """cffi would swallow an exception in a callback and let ngspice go on with a wrong value."""
+    traceback.print_exception(*exception)
+    os._exit(1)
+
+
+class Simulator(NgSpiceShared):
+    """One transient that stands still, inside its data callback, until the caller says what comes next."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        super().__init__(send_data=True)
+        # PySpice's callbacks decode every name on every call. These take pointers as plain integers.
+        self._callbacks = (
+            ffi.callback("int(double*, double, uintptr_t, int, uintptr_t)", self._give_level, onerror=_die),
+            ffi.callback("int(double, double*, double, int, int, int, uintptr_t)", self._choose_step, onerror=_die),
+        )
+        sources, sync = ffi.cast("GetVSRCData*", self._callbacks[0]), ffi.cast("GetSyncData*", self._callbacks[1])
+        self._ngspice_shared.ngSpice_Init_Sync(sources, ffi.NULL, sync, ffi.NULL, ffi.NULL)
+
+    def command(self, text: str) -> None:
+        self._ngspice_shared.ngSpice_Command(text.encode())
+
+    def has_klu(self) -> bool:
+        return "KLU" in self.exec_command("version -f")
+
+    def simulate(self, deck: Deck, resolution: Resolution) -> Any:
+        """Run until the caller starts another deck, and return that request. Returns None if ngspice gave up."""
+        self._deck, self._substeps = deck, resolution.substeps
+        self._source_numbers: dict[int, int] = {}
+        self._memory: Any = None
+        self._next_deck = None
+        self._end = 0.0
+        endless = 1e9 * deck.longest_interval
+        analysis = [".save none", f".tran {endless} {endless} 0 {deck.longest_interval} uic", ".end"]
+        lines = [ffi.new("char[]", line.encode()) for line in [*deck.lines, *resolution.options, *analysis]]
+        self._ngspice_shared.ngSpice_Circ([*lines, ffi.NULL])
+        self._take_request()
+        self.command("run")
+        if self._next_deck:
+            for cleanup in ("delete all", "remcirc", "destroy all"):
+                self.command(cleanup)
+        return self._next_deck
+
+    def _take_request(self) -> None:
+        request = self._channel.receive()
+        if isinstance(request[0], Deck):
+            self._next_deck = request
+            self._end += self._deck.longest_interval
+            self.command("stop when time > 0")
+        else:
+            self._ends, self._all_levels = request
+            self._samples = np.empty((len(self._ends), len(self._deck.probes)))
+            self._interval = 0
+            self._begin_interval()
+
+    def _begin_interval(self) -> None:
+        start, self._end = self._end, float(self._ends[self._interval])
+        self._levels = self._all_levels[self._interval].tolist()
+        self._longest_step = (self._end - start) / self._substeps
+        self._rejected = False
+        # At a breakpoint ngspice restarts its integration, as a jump in the sources needs. It drops one that
+        # rounding has put behind it, so this one lies a few units in the last place ahead.
+        self._ngspice_shared.ngSpice_SetBkpt(self._end * (1 + 2e-15))
+
+    def _give_level(self, level: Any, now: float, name: int, _id: int, _user: int) -> int:
+        try:
+            level[0] = self._levels[self._source_numbers[name]]
+        except KeyError:
+            self._source_numbers[name] = self._deck.sources.index(ffi.string(ffi.cast("char*", name)).decode())
+            return self._give_level(level, now, name, _id, _user)
+        return 0
+
+    def _choose_step(self, now: float, step: Any, _old: float, redo: int, _id: int, place: int, _user: int) -> int:
+        """Offer long steps, where ngspice would creep away from each breakpoint, until it rejects one."""
+        if redo:
+            self._rejected = True
+        elif place == 0:
+            wanted = min(step[0], self._longest_step) if self._rejected else self._longest_step
+            left = self._end - now
+            step[0] = left if left < 1.001 * wanted else wanted
+        return 0
+
+    def _accept_point(self, vectors: Any, count: int) -> None:
+        if self._memory is None:
+            self._locate(vectors, count)
+        if self._next_deck or self._memory[self._time_offset] < self._end * (1 - 1e-15):
+            return
+        self._samples[self._interval] = self._memory[self._probe_offsets]
+        self._interval += 1
+        if self._interval < len(self._ends):
+            self._begin_interval()
+        else:
+            self._channel.send(self._samples)
+            self._take_request()
+
+    def _locate(self, vectors: Any, count: int) -> None:
+        """ngspice keeps each vector's latest value at a fixed address, so one NumPy gather reads all the probes."""
+        found = {ffi.string(vector.name).decode(): vector for vector in vectors.vecsa[0:count]}
+        fields = [ffi.addressof(found[name], "creal") for name in ["time", *self._deck.probes]]
+        addresses = np.array([int(ffi.cast("uintptr_t", field)) for field in fields])
+        lowest = int(addresses.min())
+        self._memory = np.frombuffer(ffi.buffer(ffi.cast("char*", lowest), int(addresses.max()) - lowest + 8))
+        offsets = (addresses - lowest) // 8
+        self._time_offset, self._probe_offsets = int(offsets[0]), offsets[1:]
+
+    @staticmethod
+    def _send_data(vectors: Any, count: int, _id: int, user: Any) -> int:
+        try:
+            ffi.from_handle(user)._accept_point(vectors, count)
+        except Exception as error:
+            _die(error)
+        return 0
+
+    @staticmethod
+    def _send_char(message: Any, _id: int, user: Any) -> int:
+        """PySpice would take every note on stderr for an error. Failure shows as a missing sample instead."""
+        text = ffi.string(message).decode(errors="replace").partition(" ")[2]
+        if "Reference value" not in text:
+            ffi.from_handle(user)._stdout.append(text)
+            print(text, file=sys.stderr, flush=True)
+        return 0
+
+
+def _exit_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def main(library: str, parent: str) -> None:
+    threading.Thread(target=_exit_with_parent, args=(int(parent),), daemon=True).start()
+    logging.disable()  # PySpice warns of every version of ngspice newer than itself
+    channel = Channel()
+    Simulator.LIBRARY_PATH = library.replace("{}", "")
+    # ngspice reads the first .spiceinit that it finds. Let that be an empty one.
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        Path(".spiceinit").write_text("* empty\n")
+        os.environ["SPICE_USERINIT_DIR"] = folder
+        try:
+            simulator = Simulator(channel)
+        except (OSError, AttributeError) as error:
+            channel.send(str(error))
+            return
+    channel.send((simulator.ngspice_version or 0, simulator.has_klu()))
+    simulator.command("set no_mem_check")
+    request = channel.receive()
+    while request:
+        request = simulator.simulate(*request)
+    os._exit(0)  # the caller finds no reply, and the cause in the log
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
