@@ -1,0 +1,3 @@
+from spicesn.cli import main
+
+main()

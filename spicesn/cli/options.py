@@ -1,0 +1,38 @@
+"""The arguments that mean the same on every command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import spicesn
+from spicesn.base.errors import InputError
+
+if TYPE_CHECKING:
+    from spicesn.design import Design
+
+DesignName = Annotated[str, Argument(metavar="[DESIGN]", help="A design file, or a preset's name.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Replace a key, as in clock.period=10ns. Repeatable.")
+]
+EngineName = Annotated[str | None, Option("--engine", metavar="ngspice|native", help="What simulates the circuit.")]
+OutFolder = Annotated[
+    Path | None, Option("--out", metavar="DIR", help="Folder for the results; by default a new one under runs/.")
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results at --out.")]
+
+
+def chosen_design(name: str, settings: list[str] | None, engine: str | None = None) -> "Design":
+    overrides = {}
+    for setting in settings or []:
+        key, equals, value = setting.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"--set {setting!r} is not KEY=VALUE. Write it like --set clock.period=10ns.")
+        overrides[key.strip().lower()] = value.strip()
+    return spicesn.load_design(name, overrides | ({"engine": engine} if engine else {}))
+
+
+def chosen_folder(out: Path | None, *name_parts: str) -> Path:
+    from spicesn.store.folders import unused_folder
+
+    return out or unused_folder("-".join(Path(part).stem for part in name_parts))

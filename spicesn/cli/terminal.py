@@ -1,0 +1,56 @@
+"""Progress bars and tables."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rich.progress
+import rich.table
+from rich import box
+from rich.console import Console
+
+from spicesn.base.types import Progress
+from spicesn.report.summary import Table, run_summary
+from spicesn.store.run import Run
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """One bar, with the time left, that starts again at each stage. In a log file, one line a stage."""
+    console = Console(stderr=True, markup=False, highlight=False)
+    columns = (
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+        rich.progress.TimeRemainingColumn(),
+        rich.progress.TextColumn("left"),
+    )
+    with rich.progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("preparing", total=1)
+
+        def show(stage: str, done: float) -> None:
+            if stage != bar.tasks[0].description:
+                bar.reset(task, description=stage, completed=done)  # type: ignore[arg-type]
+                if not console.is_terminal:
+                    console.print(f"{stage} ...", soft_wrap=True)
+            bar.update(task, completed=done)
+
+        yield show
+
+
+def show_run(run: Run) -> None:
+    summary = run_summary(run)
+    console = Console(markup=False, highlight=False)
+    console.print(summary.headline, style="bold", soft_wrap=True)
+    console.print(_table(summary.table))
+    for sentence in summary.sentences:
+        console.print(sentence, soft_wrap=True)
+    console.print(f"Report: {run.folder}/report.html", soft_wrap=True)
+
+
+def _table(table: Table) -> rich.table.Table:
+    shown = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for number, title in enumerate(table.header):
+        shown.add_column(title, justify="right" if number else "left", no_wrap=not number)
+    for row in table.rows:
+        shown.add_row(*row)
+    return shown

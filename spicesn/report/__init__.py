@@ -1,0 +1,1 @@
+"""Results for people: sentences, tables, figures and self-contained HTML pages."""

@@ -1,0 +1,112 @@
+"""A run in a few sentences and one table, for the terminal and the top of the report."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from spicesn.base.units import format_quantity
+from spicesn.esn.scores import Score
+from spicesn.store.results import Requirement, Results
+from spicesn.store.run import Run
+
+AS_GOOD = 0.9  # of the ideal ESN's median; medians of a few chaotic forecasts scatter by about this much
+BASELINE_TITLES = {"no_crossbar": "Ideal ESN, W = 0", "linear": "Linear autoregression", "persistence": "Persistence"}
+
+Tone = Literal["good", "warn", "bad"]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Summary:
+    headline: str
+    tone: Tone
+    sentences: list[str]
+    table: Table
+
+
+def scores(results: Results) -> dict[str, tuple[str, Score]]:
+    """Each round of forecasts, by its name in the stored arrays: its title and its score."""
+    return {
+        "ideal": ("Ideal ESN", results.ideal),
+        "circuit": (f"Circuit ({results.engine})", results.circuit),
+        "transferred": ("Circuit, ideal ESN's W_out", results.transferred),
+        **{name: (BASELINE_TITLES[name], score) for name, score in results.baselines.items()},
+    }
+
+
+def run_summary(run: Run) -> Summary:
+    results = run.results
+    headline, tone = _verdict(results)
+    sentences = [
+        *map(requirement_sentence, results.spec),
+        f"Circuit states differ from the ideal ones by at most {results.state_error_max:.2g}"
+        f" ({format_quantity(results.state_error_max * run.design.clock.read_voltage, 'V', 2)})."
+        f" The noise is {run.design.reservoir.noise:g} ({format_quantity(results.noise_volts, 'V')} rms).",
+        f"Reading changed a conductance by at most {percent(results.conductance_change_max)}"
+        f" in {results.steps:,} clock periods.",
+    ]
+    if results.circuit.valid_at_end:
+        sentences.append(
+            f"{results.circuit.valid_at_end} of the circuit's {len(results.circuit.valid_steps)} forecasts were still"
+            " valid at their end, so their valid steps are lower bounds. Raise signal.forecast_steps to see more."
+        )
+    header = ["", "median valid steps", "Lyapunov times", "range", "valid at end", "one-step NRMSE"]
+    return Summary(headline, tone, sentences, Table(header, [_row(*scored) for scored in scores(results).values()]))
+
+
+def requirement_sentence(requirement: Requirement) -> str:
+    verdict = "is met" if requirement.margin >= 0 else "is MISSED"
+    return (
+        f"spec.{requirement.key} = {requirement.limit:g} {verdict}: the circuit gives {requirement.value:.4g},"
+        f" a margin of {requirement.margin:+.3g}."
+    )
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.0f}%" if share >= 0.1 else f"{100 * share:.2g}%"
+
+
+def _verdict(results: Results) -> tuple[str, Tone]:
+    circuit, ideal = results.circuit.median_valid_steps, results.ideal.median_valid_steps
+    linear = results.baselines["linear"].median_valid_steps
+    figures = f"a median of {_median(results.circuit)} valid steps against {_median(results.ideal)}"
+    signal = results.signal.title
+    if not results.meets_spec:
+        return f"The circuit misses its spec on {signal}, with {figures} for the ideal ESN.", "bad"
+    if _censored(results.circuit) and _censored(results.ideal):
+        return (
+            f"Circuit and ideal ESN both stay valid on {signal} to the end of most forecasts, {ideal:g} steps.",
+            "good",
+        )
+    if circuit <= linear:
+        return (
+            f"The circuit forecasts {signal} no better than a linear autoregression ({linear:g} steps):"
+            f" {figures} for the ideal ESN.",
+            "bad",
+        )
+    if circuit >= AS_GOOD * ideal:
+        return f"The circuit forecasts {signal} about as well as the ideal ESN: {figures}.", "good"
+    return f"The circuit reaches {percent(circuit / ideal)} of the ideal ESN's forecast of {signal}: {figures}.", "warn"
+
+
+def _censored(score: Score) -> bool:
+    return 2 * score.valid_at_end >= len(score.valid_steps)
+
+
+def _median(score: Score) -> str:
+    return f"{'≥ ' if _censored(score) else ''}{score.median_valid_steps:g}"
+
+
+def _row(title: str, score: Score) -> list[str]:
+    return [
+        title,
+        _median(score),
+        "–" if score.median_lyapunov_times is None else f"{score.median_lyapunov_times:.2f}",
+        f"{min(score.valid_steps)}–{max(score.valid_steps)}",
+        f"{score.valid_at_end} of {len(score.valid_steps)}",
+        f"{score.one_step_nrmse:.2e}",
+    ]

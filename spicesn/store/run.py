@@ -1,0 +1,59 @@
+"""A run, in memory and as the files of its folder."""
+
+import json
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spicesn.base.errors import InputError
+from spicesn.design import Design, design_text, load_design
+from spicesn.store.results import Results
+
+
+@dataclass(frozen=True)
+class Run:
+    """All that a run found. docs/runs.md describes `results` and `arrays`."""
+
+    design: Design
+    results: Results
+    arrays: dict[str, NDArray[Any]] = field(repr=False)
+    netlist: str = field(repr=False)
+    ngspice_log: str = field(repr=False)
+    folder: Path | None = None
+
+
+def write_run(run: Run, folder: Path) -> None:
+    texts = {
+        "design.toml": design_text(run.design),
+        "circuit.cir": run.netlist,
+        "ngspice.log": run.ngspice_log,
+        "results.json": run.results.model_dump_json(indent=2) + "\n",
+    }
+    for name, text in texts.items():
+        if text:
+            (folder / name).write_text(text, encoding="utf-8")
+    np.savez(folder / "arrays.npz", allow_pickle=False, **run.arrays)
+
+
+def read_run(folder: Path) -> Run:
+    try:
+        stored = json.loads((folder / "results.json").read_bytes())
+        if stored["format_version"] != 1:
+            raise InputError(f"{folder} has format version {stored['format_version']}. Upgrade spicesn to read it.")
+        with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
+            log = folder / "ngspice.log"
+            return Run(
+                design=load_design(folder / "design.toml"),
+                results=Results.model_validate(stored),
+                arrays=dict(arrays),
+                netlist=(folder / "circuit.cir").read_text(encoding="utf-8"),
+                ngspice_log=log.read_text(encoding="utf-8") if log.exists() else "",
+                folder=folder,
+            )
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{folder} is not a whole run folder ({cause}). Name one that `spicesn run` wrote.") from None

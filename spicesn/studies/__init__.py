@@ -1,0 +1,1 @@
+"""The jobs that spicesn does, each from a design to stored figures."""

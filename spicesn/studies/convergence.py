@@ -1,0 +1,97 @@
+"""An ngspice run that checks its own time step, and refines it until the check passes."""
+
+import numpy as np
+
+from spicesn.base.errors import SimulationError
+from spicesn.base.types import Progress
+from spicesn.chip import Chip
+from spicesn.engines.ngspice import NgspiceEngine, StateRangeError
+from spicesn.esn.readout import Readout
+from spicesn.esn.stepping import Stretch
+from spicesn.spice.deck import Resolution
+from spicesn.spice.ngspice import Ngspice
+from spicesn.store.results import Convergence
+from spicesn.studies.protocol import Experiment, Outcome
+from spicesn.studies.witness import Excerpt, Witness
+
+TOLERANCE = 5e-5  # in units of the state
+FINEST_LEVEL = 5
+TIGHTER_BY = 2  # levels
+
+
+class UnconvergedError(SimulationError):
+    """A stretch changed when it was repeated with a tighter time step."""
+
+
+def perform_converged(
+    ngspice: Ngspice, experiment: Experiment, chip: Chip, ideal_readout: Readout, progress: Progress
+) -> tuple[Outcome, Witness, Convergence]:
+    with Ngspice() as second_opinion:
+        for level in range(FINEST_LEVEL + 1):
+            try:
+                return _attempt(ngspice, second_opinion, experiment, chip, ideal_readout, level, progress)
+            except (UnconvergedError, StateRangeError) as error:
+                cause = str(error)
+    raise SimulationError(f"Even at the finest time step, this run cannot be trusted. {cause}", ngspice.log())
+
+
+def _attempt(
+    ngspice: Ngspice,
+    second_opinion: Ngspice,
+    experiment: Experiment,
+    chip: Chip,
+    ideal_readout: Readout,
+    level: int,
+    progress: Progress,
+) -> tuple[Outcome, Witness, Convergence]:
+    engine = NgspiceEngine(ngspice, chip, chip.power_on, Resolution(level), experiment.noisy)
+    witness = Witness(engine)
+    errors = []
+
+    def check(excerpt: Excerpt) -> None:
+        errors.append(_repeat(second_opinion, experiment, chip, excerpt, Resolution(level + TIGHTER_BY)))
+        if not errors[-1][1] <= TOLERANCE:
+            raise UnconvergedError(
+                f"From step {excerpt.stretch.first_step}, a tighter time step changes the states by"
+                f" {errors[-1][1]:.2g}, over the limit of {TOLERANCE:g}. Shorten clock.period or lower"
+                " clock.read_voltage so that devices move less; or, if the reservoir is itself chaotic,"
+                " lower reservoir.spectral_radius."
+            )
+
+    def check_early(stretch: Stretch) -> None:
+        if stretch.first_step == 0:  # so that a time step that is too long does not waste a whole run
+            check(witness.excerpts[0])
+
+    stage = f"ngspice, refined to level {level}" if level else "ngspice"
+    outcome = experiment.perform(engine, ideal_readout, witness, check_early, experiment.reporter(progress, stage))
+    for excerpt in witness.excerpts[1:]:
+        check(excerpt)
+    measured, projected = np.max(errors, axis=0)
+    repeated = sum(len(excerpt.stretch.inputs) for excerpt in witness.excerpts)
+    return (
+        outcome,
+        witness,
+        Convergence(
+            level=level, steps_repeated=repeated, state_error=measured, projected_error=projected, tolerance=TOLERANCE
+        ),
+    )
+
+
+def _repeat(
+    ngspice: Ngspice, experiment: Experiment, chip: Chip, excerpt: Excerpt, resolution: Resolution
+) -> tuple[float, float]:
+    """The state error on the excerpt, and the same with the devices' error carried over the whole run."""
+    stretch = excerpt.stretch
+    engine = NgspiceEngine(ngspice, chip, excerpt.before, resolution, experiment.noisy)
+    states = np.empty_like(stretch.states)
+    engine.run(stretch.inputs, stretch.noise, states)
+    measured = abs(states - stretch.states).max()
+
+    conductance_error = abs(
+        chip.device.conductance(engine.state.devices) - chip.device.conductance(excerpt.after.devices)
+    )
+    drive_error = chip.feedback_resistance * np.bincount(chip.layout.column // 2, conductance_error).max()
+    # A device's error grows from stretch to stretch, until the device has crossed its range and forgotten it.
+    movement = abs(excerpt.after.devices - excerpt.before.devices).max()
+    stretches = min(experiment.steps / len(states), 1 / max(movement, 1e-300))
+    return measured, measured + drive_error * stretches

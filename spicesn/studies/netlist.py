@@ -1,0 +1,28 @@
+"""A design as a deck for plain ngspice."""
+
+from spicesn.base.errors import InputError
+from spicesn.chip import Chip, build_chip
+from spicesn.design import Design
+from spicesn.netlist.replay import replay_text
+from spicesn.spice.deck import Resolution
+from spicesn.studies.protocol import Experiment
+
+DEFAULT_STEPS = 20
+MAX_SAMPLES = 5_000_000  # of noise: about 300 MB of text
+# A deck on its own cannot check its time step, so it gets one that serves slow clocks too.
+RESOLUTION = Resolution(3)
+
+
+def design_netlist(design: Design, steps: int | None = None) -> str:
+    experiment = Experiment.of(design)
+    return experiment_netlist(experiment, build_chip(design, experiment.network), steps)
+
+
+def experiment_netlist(experiment: Experiment, chip: Chip, steps: int | None = None) -> str:
+    """The first `steps` of the true input, with their noise."""
+    most = min(len(experiment.task.inputs), MAX_SAMPLES // chip.network.neurons)
+    if steps is None:
+        steps = min(DEFAULT_STEPS, experiment.task.training_end)
+    if not 1 <= steps <= most:
+        raise InputError(f"--steps {steps} is out of range: this design allows 1 to {most}.")
+    return replay_text(chip, experiment.task.inputs[:steps], experiment.noise().take(steps), RESOLUTION)
