@@ -1,0 +1,21 @@
+# From the project's root:  docker build -f docker/Dockerfile -t spicesn .
+ARG BASE=debian:trixie-slim
+FROM ${BASE}
+
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+        ca-certificates ngspice libngspice0 libgomp1 procps python3 python3-venv \
+    && rm -rf /var/lib/apt/lists/*
+
+# Caches go where any --user may write.
+ENV PATH=/opt/venv/bin:$PATH NUMBA_CACHE_DIR=/tmp/numba MPLCONFIGDIR=/tmp/matplotlib
+COPY requirements.txt /opt/spicesn/
+RUN python3 -m venv /opt/venv && pip install --no-cache-dir -r /opt/spicesn/requirements.txt
+
+RUN useradd --create-home --uid 1000 designer && install -d -o designer /work
+COPY --chown=designer . /opt/spicesn
+RUN pip install --no-cache-dir --no-deps --editable /opt/spicesn && chown -R designer /opt/spicesn
+
+USER designer
+WORKDIR /work
+CMD ["spicesn", "run"]
