@@ -19,7 +19,9 @@ _SURELY_TIME = re.compile(r"t|(?i:time|timestamp)")  # T may be a temperature
 _PERHAPS_TIME = re.compile(
     r"time|date|(?<![a-z])(t|zeit|x-axis|(sec|second|minute|hour|day|week|month|year)s?)(?![a-z])", re.IGNORECASE
 )
-_PERHAPS_INDEX = re.compile(r"|#|[nikx]|no\.?|nr|id|idx|index|item|row|(sample|step|point)s?|unnamed: 0", re.IGNORECASE)
+_PERHAPS_INDEX = re.compile(
+    r"|#|(?-i:[nNikxX])|no\.?|nr|id|idx|index|item|row|(sample|step|point)s?|unnamed: 0", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def read_series(path: Path, column: str | int | None = None, dt: float | None = 
         values, dt = _evenly_spaced(axis, values, dt, notes)
     else:
         notes.append("The file has no time column, so its rows are taken as evenly spaced.")
+        if (skips := np.flatnonzero(np.diff(chosen.lines) > 1)).size:
+            notes.append(f"Lines without data, first line {chosen.lines[skips[0]] + 1}, are not taken as gaps.")
     if values.min() == values.max():
         raise chosen.error(0, "is the value of every sample: the series is constant. Set signal.column to another")
     return Series(title, values, dt, notes)
@@ -94,7 +98,7 @@ def _role(column: Column) -> str:
         except InputError:
             continue  # reported if the column is used
         steps.append(after - before)
-    if not steps or abs(np.mean(np.sign(steps))) < 0.8:
+    if not steps or abs(np.mean(np.sign(steps))) < 0.9:
         return ""
     if not named_as_time and np.mean(np.abs(steps) == 1) > 0.8:
         return "index"
@@ -130,12 +134,11 @@ def _calendar(columns: list[Column]) -> _Axis:
 
 def _evenly_spaced(axis: _Axis, values: Floats, dt: float | None, notes: list[str]) -> tuple[Floats, float | None]:
     column, times, unit = axis.column, axis.times, axis.unit
-    column.refuse(np.abs(times) > 1e30, "is too large for a time. Correct it in signal.source")
     steps = np.diff(times)
     direction = -1 if np.median(steps) < 0 else 1
     column[1:].refuse(direction * steps < 0, "goes back in time. Sort the rows of signal.source, or keep one run")
     # Simulators print a time twice where their step is finer than their digits.
-    differs = np.abs(np.diff(values / 2)) > 0.01 * np.ptp(values / 2)
+    differs = np.abs(np.diff(values)) > 0.01 * np.ptp(values)
     repeats = (steps == 0) & (differs | (np.mean(steps == 0) > 0.2))
     column[1:].refuse(repeats, "repeats the time before it. Keep one row for each time, or write more digits")
     kept = np.flatnonzero(np.append(True, steps != 0))[::direction]
@@ -178,7 +181,7 @@ def _evenly_spaced(axis: _Axis, values: Floats, dt: float | None, notes: list[st
         f"Resampled {len(times):,} {'uneven' if astray.any() else 'even'} samples (mean step {step:.6g}{unit})"
         f" to {int(count):,} at {dt:g}{unit}, by linear interpolation without a filter."
     )
-    return np.interp(dt * np.arange(int(count)), times - times[0], values), dt
+    return np.interp(np.arange(int(count)), (times - times[0]) / dt, values), dt
 
 
 def _holes(steps: Floats, usual: float, odd: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import re
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spicesn.base.errors import InputError
 from spicesn.tables.cells import is_value, spread, tidy
@@ -24,7 +25,7 @@ def make_table(grid: Grid, *, may_shift: bool) -> Table:
     rows = _data_rows(grid, start, numeric)
     cells, lines = grid.cells[rows], grid.lines[rows]
     sample = cells[spread(range(len(cells)))]
-    mark = decimal_mark(sample[:, numeric].flat)
+    mark = decimal_mark(sample[:, numeric].ravel())
     columns = []
     for index, (heading, unit_cell) in enumerate(zip(headings, units, strict=True)):
         name, unit = split_heading(heading)
@@ -66,8 +67,7 @@ def _first_data_row(grid: Grid, numeric: list[int]) -> int:
         return [is_value(cell) for cell in head[row, numeric]]
 
     def is_names(row: int) -> bool:
-        numbered = ["", *map(str, range(head.shape[1] - 1))]  # as pandas names the columns of an array
-        return (all(head[row, numeric]) and not any(values(row))) or (row == 0 and list(head[0]) == numbered)
+        return (all(head[row, numeric]) and not any(values(row))) or (row == 0 and _is_numbered(head))
 
     rows = range(int(len(head) > 1 and is_names(0)), len(head))
     start = next((row for row in rows if all(values(row))), None)
@@ -83,6 +83,14 @@ def _first_data_row(grid: Grid, numeric: list[int]) -> int:
     while start > top and (values(start - 1)[0] or not head[start - 1, numeric[0]]):
         start -= 1
     return start
+
+
+def _is_numbered(head: NDArray[np.object_]) -> bool:
+    """Whether the first row is pandas' 0, 1, ...: after the index's empty name, or above whole numbers with a point."""
+    names, numbers = list(head[0]), [str(index) for index in range(head.shape[1])]
+    if names == numbers:
+        return any(cell.endswith(".0") for cell in head[1:, 0]) and not any(map(str.isdigit, head[1:, 0]))
+    return names == ["", *numbers[:-1]]
 
 
 def _header(grid: Grid, start: int, numeric: list[int]) -> tuple[list[str], list[str]]:

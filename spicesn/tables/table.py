@@ -16,6 +16,8 @@ from spicesn.tables.dates import Dates, readings
 from spicesn.tables.numbers import decimal_mark, parse_number
 from spicesn.tables.units import scale
 
+_OVERLOAD = 9e37  # instruments write 9.9E37 for a reading out of range
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -47,7 +49,7 @@ class Column:
         return 2 * sum(bool(DATE.fullmatch(cell)) for cell in sample) > len(sample)
 
     def numbers(self, *, gaps: bool = False) -> Floats:
-        """The values as written. An empty, NaN or infinite cell is an error, or NaN if `gaps` are allowed."""
+        """The values as written. An empty, NaN or overloaded cell is an error, or NaN if `gaps` are allowed."""
         return self._numbers("", gaps)
 
     def in_si(self, base: str, *, gaps: bool = False) -> Floats:
@@ -87,7 +89,7 @@ class Column:
     def _numbers(self, unit: str, gaps: bool, factor: float = 1.0) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
             values = self._parse(unit) * factor
-        missing = ~np.isfinite(values)
+        missing = ~(np.abs(values) < _OVERLOAD)
         if not gaps:
             self.refuse(missing, f"is a gap ({missing.sum():,} in this column). Fill it in, or cut the file there")
         return np.where(missing, np.nan, values)

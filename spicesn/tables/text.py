@@ -32,6 +32,8 @@ def read_grid(path: Path) -> Grid:
     _refuse_several_tables(path, text)
     written = text.split("\n")
     lines = ["" if line[:1] in _COMMENT_STARTS and _COMMENT.match(line) else line for line in written]
+    if "\nDataName," in text:  # a Keysight B1500's preamble is numbers too
+        lines = [line if line.startswith(("DataName,", "DataValue,")) else "" for line in lines]
     sample = _sample(lines)
     separator = _separator(sample)
     if separator == "," and _has_decimal_commas(path, lines, sample):
@@ -39,7 +41,7 @@ def read_grid(path: Path) -> Grid:
     width = mode([len(_split(line, separator)) for line in reversed(sample)] or [1])
     _restore_commented_header(lines, written, separator, width)
     if separator == " ":
-        return make_grid(path, (_fit(line, width) for line in lines))
+        return make_grid(path, _spaced_rows(path, lines, width))
     if separator == "\t":  # ngspice prints tabs between numbers but spaces between names
         width = mode(len(line.rstrip().split("\t")) for line in reversed(sample))
         lines = [line if "\t" in line or '"' in line else "\t".join(_fit(line, width)) for line in lines]
@@ -113,14 +115,25 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _fit(line: str, width: int) -> list[str]:
-    """Whitespace cannot show which cell is missing, so a line of another width stays whole, to be reported."""
+    """The cells between spaces. A line that does not have `width` of them, such as a title, stays whole."""
     if line.isascii() and '"' not in line and "(" not in line and "[" not in line:
         cells = line.split()
     else:
         cells = _split(line, " ")
-    if len(cells) != width:
-        cells = re.split(r"\s{2,}", line.strip())
+    if len(cells) != width:  # names of several words, or a comment after the numbers
+        cells = re.split(r"\s{2,}|(?<=[)\]]) ", line.strip()) if " # " not in line else line.split(" # ")[0].split()
     return cells if len(cells) == width else [line]
+
+
+def _spaced_rows(path: Path, lines: list[str], width: int) -> Iterator[list[str]]:
+    for number, line in enumerate(lines, 1):
+        cells = _fit(line, width)
+        if len(cells) != width and len(words := line.split()) > 1 and all(map(is_value, words)):
+            raise InputError(
+                f"{path}, line {number}: {line.strip()[:60]!r} has {len(words)} values where other lines have {width}."
+                " Spaces cannot show which column is which: write NaN for a missing value."
+            )
+        yield ["NaN"] if line == '""' else cells  # pandas writes a gap in a lone column so
 
 
 def _rows(path: Path, lines: list[str], separator: str) -> Iterator[list[str]]:
