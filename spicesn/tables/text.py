@@ -133,7 +133,9 @@ def _spaced_rows(path: Path, lines: list[str], width: int) -> Iterator[list[str]
                 f"{path}, line {number}: {line.strip()[:60]!r} has {len(words)} values where other lines have {width}."
                 " Spaces cannot show which column is which: write NaN for a missing value."
             )
-        yield ["NaN"] if line == '""' else cells  # pandas writes a gap in a lone column so
+        # In a lone column "" is a gap, but under a title it is an empty row.
+        is_gap = line == '""' and (number == 1 or is_value(lines[number - 2].strip('"')))
+        yield ["NaN"] if is_gap else cells
 
 
 def _rows(path: Path, lines: list[str], separator: str) -> Iterator[list[str]]:
