@@ -1,6 +1,6 @@
 """The base of every section of a design file: keys with a default, a unit and a description."""
 
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
@@ -23,13 +23,15 @@ def accepted(annotation: Any) -> list[Any]:
     arguments = get_args(annotation)
     if get_origin(annotation) is Literal:
         return list(arguments)
+    if get_origin(annotation) is Annotated:
+        return accepted(arguments[0])
     return [leaf for argument in arguments for leaf in accepted(argument)] if arguments else [annotation]
 
 
 class Section(BaseModel):
     """A frozen, validated group of keys."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
 
     @field_validator("*", mode="before")
     @classmethod

@@ -1,22 +1,33 @@
 """One die, as every circuit engine sees it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from spicesn.base.randomness import stream
 from spicesn.base.types import Floats
+from spicesn.chip.amplifiers import Amplifiers, place_amplifiers
+from spicesn.chip.cells import Cells, aged, crosspoints, draw_cells, warmed, written_directly
 from spicesn.chip.layout import Layout
 from spicesn.chip.mapping import map_weights
 from spicesn.design import Design
 from spicesn.devices import Device
+from spicesn.devices.switch import Switch
 from spicesn.esn.network import Network
+
+Writer = Callable[[Cells, Layout], Floats]
+"""Programs fresh cells, and returns their states."""
 
 
 @dataclass(frozen=True)
 class ChipState:
     """All that a chip remembers between two clock periods."""
 
+    step: int  # periods since power-on
     held: Floats  # (neuron,), in units of x
+    summed: Floats  # (neuron,), in units of x: the amplifiers' outputs, which lag if their bandwidth is finite
+    inputs: Floats  # (channel,): the last ones
     devices: Floats  # (device,), from 0 to 1
 
 
@@ -24,31 +35,49 @@ class ChipState:
 class Chip:
     """Row j carries `read_voltage` x_j. Columns 2 i and 2 i + 1 add to and subtract from neuron i."""
 
-    network: Network  # its input weights and biases become fixed resistors
+    design: Design
+    network: Network
     layout: Layout
-    device: Device
-    target_conductance: Floats  # (device,)
-    programmed: Floats  # (device,): the states at power-on
-    feedback_resistance: float  # turns a neuron's net current into the volts at its tanh
-    period: float
-    read_voltage: float
+    cells: Cells
+    amplifiers: Amplifiers
+
+    @property
+    def device(self) -> Device:
+        if self.network.switch_ratio == 1:
+            return self.design.device
+        volts = self.network.threshold * self.read_voltage
+        return Switch(base=self.design.device, switch_voltage=volts, switch_ratio=self.network.switch_ratio)
+
+    @property
+    def period(self) -> float:
+        return self.design.clock.period
+
+    @property
+    def read_voltage(self) -> float:
+        return self.design.clock.read_voltage
 
     @property
     def power_on(self) -> ChipState:
-        return ChipState(np.zeros(self.network.neurons), self.programmed)
+        neurons, channels = self.network.w_in.shape
+        return ChipState(0, np.zeros(neurons), np.zeros(neurons), np.zeros(channels), self.cells.states)
+
+    def conductance(self, states: Floats) -> Floats:
+        """Of each memristor in these states, in siemens."""
+        return self.cells.gain * self.device.conductance(states)
 
 
-def build_chip(design: Design, network: Network) -> Chip:
+def build_chip(design: Design, network: Network, writer: Writer | None = None) -> Chip:
     array, neurons = design.array, network.neurons
-    mapping = map_weights(network.weights, array, design.device.conductance_range())
-    shape, tile_shape = (neurons, 2 * neurons), (array.tile, 2 * array.tile)
-    return Chip(
-        network=network,
-        layout=Layout(mapping.row, mapping.column, shape, tile_shape, array.row_wire, array.column_wire),
-        device=design.device,
-        target_conductance=mapping.conductance,
-        programmed=design.device.state_for(mapping.conductance),
-        feedback_resistance=1 / mapping.unit_conductance,
-        period=design.clock.period,
-        read_voltage=design.clock.read_voltage,
+    lowest, highest = design.device.conductance_range()
+    # A weight that switches must fit the device on both sides of the threshold.
+    mapping = map_weights(
+        network.weights, array, (lowest / min(network.switch_ratio, 1), highest / max(network.switch_ratio, 1))
     )
+    shape, tile_shape = (neurons, 2 * neurons), (array.tile, 2 * array.tile)
+    layout = Layout(*crosspoints(mapping, design), shape, tile_shape, array.row_wire, array.column_wire)
+    cells = draw_cells(mapping, len(layout), design)
+    cells = replace(cells, states=writer(cells, layout) if writer else written_directly(cells, design))
+    cells = replace(cells, states=aged(cells, design), gain=warmed(cells, design))
+    offsets = stream("amplifier offsets", design.seed, design.die)
+    amplifiers = place_amplifiers(layout, network, 1 / mapping.unit_conductance, design.periphery, offsets)
+    return Chip(design, network, layout, cells, amplifiers)

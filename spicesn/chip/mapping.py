@@ -8,7 +8,7 @@ from scipy import sparse
 from spicesn.base.errors import InputError
 from spicesn.base.types import Floats, Ints
 from spicesn.base.units import format_quantity
-from spicesn.design.schema import Array
+from spicesn.design.hardware import Array
 
 # Low conductance means little current, wire drop and read disturb; this margin keeps off the very end of the range.
 END_MARGIN = 1.25
@@ -21,15 +21,19 @@ class Mapping:
 
     row: Ints
     column: Ints
-    conductance: Floats
+    conductance: Floats  # of each memristor, without its access transistor
     unit_conductance: float
 
 
-def map_weights(weights: sparse.csr_array, array: Array, device_range: tuple[float, float]) -> Mapping:
+def map_weights(weights: sparse.csr_array, array: Array, memristor_range: tuple[float, float]) -> Mapping:
     entries = weights.tocoo()
     row, sizes = entries.col.astype(np.int64), abs(entries.data)
     column = 2 * entries.row.astype(np.int64) + (entries.data < 0)
-    lowest, highest = device_range
+    # A weight is the conductance of the whole cell, so a transistor in series narrows the range.
+    series = array.access_on if array.unused == "1t1r" else 0.0
+    lowest, highest = device_range = tuple(g / (1 + g * series) for g in memristor_range)
+    if highest <= lowest:
+        raise InputError("The device's range cannot hold both reservoir.levels. Bring them closer, or widen it.")
     span = sizes.max() / sizes.min() if array.mapping == "single" else min(PAIR_SPAN, np.sqrt(highest / lowest))
     if span > highest / lowest * (1 + 1e-12):
         raise InputError(
@@ -48,14 +52,14 @@ def map_weights(weights: sparse.csr_array, array: Array, device_range: tuple[flo
             f" and {format_quantity(highest, 'S', 4)}, or leave it unset."
         )
     unit = (largest - idle) / sizes.max()
-    conductance = np.clip(idle + unit * sizes, lowest, highest)  # against rounding only: the range is checked above
+    conductance = idle + unit * sizes
     if array.mapping == "pair":
         row, column = np.repeat(row, 2), np.column_stack([column, column ^ 1]).ravel()
         conductance = np.column_stack([conductance, np.full(len(sizes), idle)]).ravel()
-    return Mapping(row, column, conductance, unit)
+    return Mapping(row, column, conductance / (1 - conductance * series), unit)
 
 
-def _describe(device_range: tuple[float, float]) -> str:
+def _describe(device_range: tuple[float, ...]) -> str:
     lowest, highest = device_range
     ohms = f"{format_quantity(1 / highest, 'ohm')} to {format_quantity(1 / lowest, 'ohm')}"
     return f"{ohms} ({format_quantity(lowest, 'S')} to {format_quantity(highest, 'S')})"

@@ -7,7 +7,17 @@ import typer
 from typer import Argument, Option
 
 import spicesn
-from spicesn.cli.options import DesignName, EngineName, OutFolder, Overwrite, Settings, chosen_design, chosen_folder
+from spicesn.cli.options import (
+    DesignName,
+    EngineName,
+    OutFolder,
+    Overwrite,
+    Scheduler,
+    Settings,
+    Workers,
+    chosen_design,
+    chosen_folder,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -44,12 +54,35 @@ def run(
 ) -> None:
     """Train, forecast, and compare circuit and ideal ESN."""
     from spicesn.cli import terminal
+    from spicesn.report.summary import run_summary
 
     chosen = chosen_design(design, settings, engine)
     with terminal.progress_bar() as progress:
         result = spicesn.run(chosen, chosen_folder(out, design), overwrite=overwrite, progress=progress)
-    terminal.show_run(result)
+    terminal.show(run_summary(result), result.folder)
     raise typer.Exit(0 if result.results.meets_spec else 1)
+
+
+@app.command()
+def verify(
+    folder: Annotated[Path, Argument(metavar="RUN_DIR", help="The folder of a native run.")],
+    full: Annotated[bool, Option("--full", help="Every device at every step. Resumes if interrupted.")] = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Have ngspice check a native run, tile by tile."""
+    from spicesn.cli import terminal
+
+    with terminal.progress_bar() as progress:
+        agreement = spicesn.verify(folder, full=full, workers=workers, scheduler=scheduler, progress=progress)
+    print(agreement.sentence())
+    print("Not covered by a replay of tiles: swing, bandwidth, the sum over tiles, tanh, leak and sample-and-hold.")
+
+
+@app.command()
+def report(folder: Annotated[Path, Argument(metavar="RUN_DIR", help="The folder of a run.")]) -> None:
+    """Make a stored run's report again."""
+    print(f"Report: {spicesn.rebuild_report(folder)}")
 
 
 @app.command()

@@ -20,6 +20,8 @@ OutFolder = Annotated[
     Path | None, Option("--out", metavar="DIR", help="Folder for the results; by default a new one under runs/.")
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results at --out.")]
+Workers = Annotated[int | None, Option("--workers", metavar="N", help="Local processes; by default one a core.")]
+Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run the cases on this Dask cluster.")]
 
 
 def chosen_design(name: str, settings: list[str] | None, engine: str | None = None) -> "Design":

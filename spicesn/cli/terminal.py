@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import rich.progress
 import rich.table
@@ -9,8 +10,7 @@ from rich import box
 from rich.console import Console
 
 from spicesn.base.types import Progress
-from spicesn.report.summary import Table, run_summary
-from spicesn.store.run import Run
+from spicesn.report.summary import Summary, Table
 
 
 @contextmanager
@@ -30,21 +30,20 @@ def progress_bar() -> Iterator[Progress]:
         def show(stage: str, done: float) -> None:
             if stage != bar.tasks[0].description:
                 bar.reset(task, description=stage, completed=done)  # type: ignore[arg-type]
-                if not console.is_terminal:
+                if not console.is_terminal or stage.startswith("preparing"):  # that one has the estimate
                     console.print(f"{stage} ...", soft_wrap=True)
             bar.update(task, completed=done)
 
         yield show
 
 
-def show_run(run: Run) -> None:
-    summary = run_summary(run)
+def show(summary: Summary, folder: Path | None) -> None:
     console = Console(markup=False, highlight=False)
     console.print(summary.headline, style="bold", soft_wrap=True)
     console.print(_table(summary.table))
     for sentence in summary.sentences:
         console.print(sentence, soft_wrap=True)
-    console.print(f"Report: {run.folder}/report.html", soft_wrap=True)
+    console.print(f"Report: {folder}/report.html", soft_wrap=True)
 
 
 def _table(table: Table) -> rich.table.Table:

@@ -12,10 +12,12 @@ from pydantic import ValidationError
 from spicesn.base.errors import InputError
 from spicesn.base.files import read_text
 from spicesn.design.messages import explain, suggestion
-from spicesn.design.schema import Design
+from spicesn.design.schema import LENGTH_KEYS, SYSTEMS, Design, system_name
 
 PRESETS = Path(__file__).with_name("presets")
 MAX_BYTES = 1_000_000
+PATH_KEYS = ("signal.source",)
+SIGNAL_KEYS = ("dt", "column", "target")
 
 DesignSource = Design | str | os.PathLike[str]
 Overrides = Mapping[str, Any]
@@ -27,10 +29,16 @@ def preset_names() -> list[str]:
 
 def load_design(source: DesignSource = "quickstart", overrides: Overrides | None = None) -> Design:
     """Read a design file or preset, or copy a `Design`, with keys replaced as in `{"clock.period": "10 ns"}`."""
-    keys = _flatten(source.model_dump(exclude_unset=True) if isinstance(source, Design) else _read(source))
-    changes = {name: _typed(value) for name, value in _flatten(overrides or {}).items()}
+    if isinstance(source, Design):
+        keys = _flatten(source.model_dump(exclude_unset=True))
+    else:
+        path = PRESETS / f"{str(source).lower()}.toml" if _is_preset(source) else Path(source)
+        keys = _anchored(_flatten(_read(path)), path.parent)
+    changes = _anchored({name: _typed(value) for name, value in _flatten(overrides or {}).items()}, Path())
     if changes.get("signal.source", keys.get("signal.source")) != keys.get("signal.source"):
-        keys.pop("signal.dt", None)  # it belongs to the signal that is being replaced
+        # These describe the signal that is being replaced. A preset's lengths are not the user's, so they may shrink.
+        stale = SIGNAL_KEYS + LENGTH_KEYS * (_is_preset(source) and _names_a_file(changes["signal.source"]))
+        keys = {name: value for name, value in keys.items() if name.removeprefix("signal.") not in stale}
     tree = _nest(keys | changes)
     try:
         return Design.model_validate(tree)
@@ -38,13 +46,24 @@ def load_design(source: DesignSource = "quickstart", overrides: Overrides | None
         raise InputError(explain(error, tree)) from None
 
 
-def _read(source: str | os.PathLike[str]) -> dict[str, Any]:
-    path = Path(source)
-    if not os.path.isfile(path) and str(source).lower() in preset_names():  # noqa: PTH113 (it never raises)
-        path = PRESETS / f"{str(source).lower()}.toml"
-    elif not os.path.exists(path):  # noqa: PTH110
+def _is_preset(source: DesignSource) -> bool:
+    return isinstance(source, str) and source.lower() in preset_names() and not Path(source).is_file()
+
+
+def _names_a_file(value: Any) -> bool:
+    return isinstance(value, str) and system_name(value) not in SYSTEMS and bool(re.search(r"[./\\]", value))
+
+
+def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Paths in a design file are relative to that file, and those in overrides to the current folder."""
+    paths = {name: value for name, value in keys.items() if name in PATH_KEYS and _names_a_file(value)}
+    return keys | {name: os.path.abspath(folder / os.path.expanduser(value)) for name, value in paths.items()}  # noqa: PTH100, PTH111
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it takes any text)
         raise InputError(
-            f"{str(source)!r} is neither a design file nor a preset.{suggestion(str(source), preset_names())}"
+            f"{str(path)!r} is neither a design file nor a preset.{suggestion(str(path), preset_names())}"
             f" The presets are {', '.join(preset_names())}."
         )
     text = read_text(path, MAX_BYTES)
@@ -61,8 +80,10 @@ def _read(source: str | os.PathLike[str]) -> dict[str, Any]:
 
 def _typed(value: Any) -> Any:
     """An override that is text means what it would in a file, where that is valid TOML; else it stays text."""
+    if isinstance(value, os.PathLike):
+        return str(Path(value).absolute())
     if not isinstance(value, str):
-        return value
+        return value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers
     try:
         (typed,) = tomllib.loads(f"value = {value}").values()
     except (ValueError, RecursionError):

@@ -7,7 +7,7 @@ from spicesn.base.keys import Section, accepted, unit_of
 from spicesn.base.units import format_quantity, parse_quantity
 from spicesn.design.schema import Design
 
-_PREFIXED_UNITS = ("ohm", "S", "s", "V", "m", "F", "Hz")
+_PREFIXED_UNITS = ("ohm", "S", "s", "V", "m", "F", "Hz", "J", "W")
 
 
 def design_text(design: Design) -> str:
@@ -34,7 +34,11 @@ def key_lines(section: Section) -> list[str]:
 def toml_value(value: Any, unit: str = "") -> str:
     if unit in _PREFIXED_UNITS and isinstance(value, int | float) and 1e-15 <= abs(value) < 1e12:
         pretty = format_quantity(value, unit, digits=6)
-        if pretty[-2:] not in (" m", " F", "Ms", "MV", "MS") and parse_quantity(pretty, unit) == value:
+        if (
+            not pretty.endswith((" m", " F"))
+            and (unit in ("ohm", "Hz") or " M" not in pretty)
+            and parse_quantity(pretty, unit) == value
+        ):
             value = pretty
     # JSON's strings, numbers and lists are TOML's too, but for one control character.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 import sympy
-from scipy.optimize.elementwise import find_root
 
 from spicesn.base.keys import Section
 from spicesn.base.types import Floats
@@ -36,6 +35,15 @@ class Device(Section):
     def rate(self) -> sympy.Expr:
         """dx/dt, from `x`, `v` and `i`."""
 
+    def describe(self) -> str:
+        return ", ".join(
+            f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}" for name, value in self
+        )
+
+    def rate_under_voltage(self) -> sympy.Expr:
+        """dx/dt, from `x` and `v` alone."""
+        return self.rate().subs(i, self.current())
+
     @property
     def values(self) -> dict[sympy.Symbol, float]:
         """The value of each parameter in the equations, in order of name."""
@@ -53,9 +61,11 @@ class Device(Section):
     def state_for(self, conductances: Floats) -> Floats:
         """The states that have these conductances, which must lie in `conductance_range`."""
         distinct, index = np.unique(conductances, return_inverse=True)
-        return find_root(lambda state, target: self.conductance(state) / target - 1, (0.0, 1.0), args=(distinct,)).x[
-            index
-        ]
+        rising = self.conductance(np.ones(1)) > self.conductance(np.zeros(1))
+        states = np.full(len(distinct), 0.5)
+        for halving in range(2, 54):
+            states += np.where((self.conductance(states) < distinct) == rising, 1, -1) * 0.5**halving
+        return states[index]
 
 
 @cache

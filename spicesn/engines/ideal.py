@@ -21,7 +21,9 @@ class IdealEngine:
             np.vstack([network.w_in.T, network.bias]),
             float(network.leak),
             network.noise_inside_tanh,
-            np.zeros((2, network.neurons)),
+            float(network.threshold),
+            float(network.switch_ratio),
+            np.zeros((3, network.neurons)),
         )
         self.run(*np.empty((3, 0, 0)))  # compile now, off the clock
 
@@ -34,17 +36,22 @@ def _run(
     input_weights: Floats,
     leak: float,
     noise_inside: bool,
+    threshold: float,
+    switch_ratio: float,
     memory: Floats,
     inputs: Floats,
     noise: Floats,
     states: Floats,
 ) -> None:
-    held, drive = memory[0], memory[1]
+    held, drive, rows = memory[0], memory[1], memory[0 if switch_ratio == 1 else 2]
     for step in range(len(inputs)):
+        if switch_ratio != 1:
+            for j in range(len(held)):
+                rows[j] = held[j] * (switch_ratio if abs(held[j]) > threshold else 1.0)
         for neuron in range(len(held)):
             total = 0.0
             for k in range(row_starts[neuron], row_starts[neuron + 1]):
-                total += values[k] * held[columns[k]]
+                total += values[k] * rows[columns[k]]
             drive[neuron] = total
         add_inputs(drive, input_weights, inputs[step])
-        update_neurons(held, drive, noise[step], leak, noise_inside, states[step])
+        update_neurons(held, 1 - leak, drive, noise[step], leak, noise_inside, states[step])

@@ -1,13 +1,10 @@
 """The neuron's update, compiled."""
 
-import numba
-
 from spicesn.base.types import Floats
+from spicesn.engines.compiling import inner
 
-FAST = {"contract", "arcp", "nsz", "reassoc"}  # let loops vectorise, but keep NaN and infinity meaningful
 
-
-@numba.njit(fastmath={"contract"}, error_model="numpy")
+@inner
 def tanh(z: float) -> float:
     """tanh to within 1e-15, without a library call, so that a loop over it vectorises.
 
@@ -22,20 +19,22 @@ def tanh(z: float) -> float:
     return p / q
 
 
-@numba.njit(fastmath={"contract"}, error_model="numpy")
+@inner
 def add_inputs(drive: Floats, input_weights: Floats, inputs: Floats) -> None:
-    """`input_weights` is (channel + 1, neuron), with the bias last."""
+    """`input_weights` is (channel + 1, len(drive) or more), with the bias last."""
     for channel in range(len(input_weights)):
         weights, level = input_weights[channel], inputs[channel] if channel < len(inputs) else 1.0
         for k in range(len(drive)):
             drive[k] += weights[k] * level
 
 
-@numba.njit(fastmath={"contract"}, error_model="numpy")
-def update_neurons(held: Floats, drive: Floats, noise: Floats, leak: float, noise_inside: bool, out: Floats) -> None:
-    """Step `held` in place, and copy it to `out`."""
+@inner
+def update_neurons(
+    held: Floats, kept: float, drive: Floats, noise: Floats, leak: float, noise_inside: bool, out: Floats
+) -> None:
+    """Step `held` in place, and copy it to `out`. `kept` is the share of the old state that stays."""
     inside = 1.0 if noise_inside else 0.0
     for k in range(len(held)):
-        held[k] = (1 - leak) * held[k] + leak * tanh(drive[k] + inside * noise[k]) + (1 - inside) * noise[k]
+        held[k] = kept * held[k] + leak * tanh(drive[k] + inside * noise[k]) + (1 - inside) * noise[k]
     for k in range(len(held)):
         out[k] = held[k]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from spicesn.base.types import Floats
+from spicesn.design import schema
 from spicesn.esn.forecasting import Forecasts, forecast, train
 from spicesn.esn.noise import state_noise
 from spicesn.esn.readout import Readout
@@ -23,14 +24,14 @@ class _Wire:
 def persistence(task: Task) -> Forecasts:
     """Every later value is the last one seen."""
     channels = task.inputs.shape[1]
-    return forecast(_life(task, taps=1), task, Readout(np.eye(channels, channels + 1), taps=1))
+    return forecast(_life(task, taps=1), task, Readout(np.eye(channels, channels + 1), 1, np.zeros(channels)))
 
 
 def linear(task: Task) -> Forecasts:
     """A linear autoregression, trained and run as the reservoir is, without noise."""
     order = min(LINEAR_ORDER, task.schedule.washout + 1, task.schedule.resync_steps // 2 + 1)
     life = _life(task, order)
-    return forecast(life, task, train(life, task, ridge=1e-8)[0])
+    return forecast(life, task, train(life, task, schema.Readout(taps=order))[0].solve(1e-8))
 
 
 def _life(task: Task, taps: int) -> Life:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spicesn.base.types import Floats
-from spicesn.esn.readout import Readout, fit_readout
+from spicesn.design import schema
+from spicesn.esn.readout import Readout
+from spicesn.esn.regression import Regression
 from spicesn.esn.stepping import Life
 from spicesn.signals import Task
 
@@ -16,21 +18,20 @@ class Forecasts:
     one_step_errors: Floats  # (sample, channel), under held-out true input
 
 
-def train(life: Life, task: Task, ridge: float) -> tuple[Readout, Floats]:
-    """Drive through washout and training. Returns the readout and the states, (step, neuron)."""
-    history = life.drive(task.inputs[: task.training_end])
-    washout = task.schedule.washout
-    readout = fit_readout(history[washout:], task.targets[washout : task.training_end], life.taps, ridge)
-    return readout, history[life.taps - 1 :]
+def train(life: Life, task: Task, settings: schema.Readout) -> tuple[Regression, Floats]:
+    """Drive through washout and training. Returns the regression and the states as read, (step, neuron)."""
+    history, washout = life.drive(task.inputs[: task.training_end]), task.schedule.washout
+    return Regression(history[washout:], task.targets[washout : task.training_end], settings), history[life.taps - 1 :]
 
 
 def forecast(life: Life, task: Task, readout: Readout) -> Forecasts:
-    """One round of forecasts, each after a stretch of true input."""
-    resync = task.schedule.resync_steps
+    """One round of forecasts, each after a stretch of true input. Where the target is not the input, that goes on."""
+    resync, steps = task.schedule.resync_steps, task.schedule.forecast_steps
+    readout = life.converters.stored(readout)
     outputs, errors = [], []
     for start in task.starts:
-        history = life.drive(task.inputs[start - resync : start])
-        # The first half still remembers the previous forecast.
-        errors.append((readout.predict(history) - task.targets[start - resync : start])[resync // 2 :])
-        outputs.append(life.forecast(readout, task.schedule.forecast_steps))
+        driven = slice(start - resync, start if task.free_running else start + steps)
+        predicted = readout.predict(life.drive(task.inputs[driven]))
+        errors.append((predicted - task.targets[driven])[resync // 2 :])  # before that, it recalls the last forecast
+        outputs.append(life.forecast(readout, steps) if task.free_running else predicted[resync - 1 : -1])
     return Forecasts(np.stack(outputs), np.concatenate(errors))

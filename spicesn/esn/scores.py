@@ -23,6 +23,23 @@ def nrmse_by_step(outputs: Floats, truth: Floats) -> Floats:
     return np.sqrt(np.mean((outputs - truth) ** 2, axis=(0, 2)))
 
 
+def memory_capacity(outputs: Floats, truth: Floats) -> float:
+    """The sum over delays of the squared correlation between a past input and its recall (Jaeger, 2001)."""
+    recalled, past = (values.reshape(-1, values.shape[2]) - values.mean(axis=(0, 1)) for values in (outputs, truth))
+    variances = (recalled**2).sum(axis=0) * (past**2).sum(axis=0)
+    return float(np.sum((recalled * past).sum(axis=0) ** 2 / np.maximum(variances, 1e-300)))
+
+
+def merit(forecasts: Forecasts, task: Task) -> float:
+    """What a search maximises. It is smoother than the median, and still ranks forecasts that all last or all fail."""
+    precision = -np.log(np.mean(forecasts.one_step_errors**2) + 1e-30) / 2
+    if task.recalls:
+        return memory_capacity(forecasts.outputs, task.truth)
+    if not task.free_running:
+        return float(precision)
+    return float(np.mean(np.log1p(valid_steps(forecasts.outputs, task.truth))) + precision / 100)
+
+
 class Score(BaseModel, frozen=True):
     """One round of forecasts, in figures."""
 
@@ -31,9 +48,11 @@ class Score(BaseModel, frozen=True):
     median_lyapunov_times: float | None
     valid_at_end: int  # forecasts that never failed: their valid steps are a lower bound
     one_step_nrmse: float
+    memory_capacity: float | None = None
+    ridge: float | None = None  # that W_out was trained with
 
     @classmethod
-    def of(cls, forecasts: Forecasts, task: Task) -> Self:
+    def of(cls, forecasts: Forecasts, task: Task, ridge: float | None = None) -> Self:
         steps = valid_steps(forecasts.outputs, task.truth)
         median = float(np.median(steps))
         return cls(
@@ -42,4 +61,6 @@ class Score(BaseModel, frozen=True):
             median_lyapunov_times=median / task.lyapunov_steps if task.lyapunov_steps else None,
             valid_at_end=int(np.sum(steps == task.schedule.forecast_steps)),
             one_step_nrmse=float(np.sqrt(np.mean(forecasts.one_step_errors**2))),
+            memory_capacity=memory_capacity(forecasts.outputs, task.truth) if task.recalls else None,
+            ridge=ridge,
         )

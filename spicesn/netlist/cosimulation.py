@@ -1,25 +1,44 @@
 """Decks whose sources Python drives."""
 
+import numpy as np
+
+from spicesn.base.types import Floats, Ints
 from spicesn.chip import Chip, ChipState
 from spicesn.devices import Device
 from spicesn.netlist import names
 from spicesn.netlist.expressions import number
 from spicesn.netlist.memristor import memristor_subcircuit
-from spicesn.netlist.reservoir import reservoir_lines, stimulus_nodes
+from spicesn.netlist.reservoir import Stimulus, reservoir_lines
+from spicesn.netlist.tiles import amplifier_lines, array_subcircuits, tile_lines
 from spicesn.spice.deck import Deck
 
 
-def reservoir_deck(chip: Chip, start: ChipState, noisy: bool) -> Deck:
-    """Sources: the two clocks, then the stimulus. Probes: the held volts, then the device states."""
-    probes = [f"x{k}" for k in range(chip.network.neurons)] + names.device_states(chip.layout)
-    nodes = ["sample", "hold", *stimulus_nodes(chip, noisy)]
-    return _driven(reservoir_lines(chip, start, noisy), nodes, probes, chip.period)
+def reservoir_deck(chip: Chip, start: ChipState, stimulus: Stimulus, probes: list[str]) -> Deck:
+    """Sources: the two clocks, then the stimulus."""
+    return _driven(reservoir_lines(chip, start, stimulus), ["sample", "hold", *stimulus.nodes], probes, chip.period)
+
+
+def tile_deck(chip: Chip, cells: Ints, states: Floats) -> Deck:
+    """One tile alone. Sources: the time at which the rows begin to droop, its rows, the inputs, the read noise.
+
+    Probes: its columns' currents, then its devices' states.
+    """
+    tile, droop = chip.layout.select(cells), chip.design.periphery.hold_droop
+    rows, columns = np.unique(tile.row), np.unique(tile.column_line)
+    lines = ["* spicesn: one tile", *array_subcircuits(chip), *tile_lines(chip, cells, states)]
+    lines += amplifier_lines(chip, chip.amplifiers.index(columns), summed=False)
+    if droop:
+        lines.append(f"Blevel level 0 v=exp(-{number(droop)}*max(0, time - v(since)))")
+        lines += [f"Bx{j} x{j} 0 v=v(level)*v(fresh{j})" for j in rows]
+    nodes = [f"fresh{j}" if droop else f"x{j}" for j in rows]
+    nodes = ["since", *nodes, *names.input_nodes(chip), *names.read_noise_nodes(chip, tile)]
+    return _driven(lines, nodes, names.column_currents(tile, columns) + names.device_states(tile), chip.period)
 
 
 def device_deck(device: Device, state: float, longest_interval: float) -> Deck:
     """One device across a voltage ramp. Sources: the ramp's slope, last time and last volts.
 
-    Probes: the current into the source, and the state.
+    Probes: the current, and the state.
     """
     lines = [
         "* spicesn: one memristor",

@@ -9,26 +9,31 @@ from spicesn.devices.model import i, v, x
 from spicesn.netlist.expressions import SpicePrinter, number
 
 AMPS_PER_VOLT = 1e-3  # at the node that carries the current; it keeps that node well above ngspice's vntol
+STUCK = "1e30"  # farads
 
 
 @cache
-def memristor_subcircuit(device: Device) -> tuple[str, ...]:
-    """ngspice spends its time walking B-source expressions, so the current is solved once, on a node of its own."""
+def memristor_subcircuit(device: Device, varied: bool = False, read_noise: bool = False) -> tuple[str, ...]:
+    """ngspice spends its time walking B-source expressions, so the current is solved once, on a node of its own.
+
+    `varied` adds the parameters gain and inertia, and `read_noise` a pin whose voltage is the relative error.
+    """
     spice = SpicePrinter({x: "v(x)", v: "v(p,n)", i: "v(i)"}).doprint
     numerator, denominator = (part.subs(device.values) for part in sympy.fraction(device.current()))
     rate = device.rate().subs(device.values).subs(i, AMPS_PER_VOLT * i).replace(sympy.StrictGreaterThan, _unscaled)
-    settings = ", ".join(f"{name} = {number(value) if isinstance(value, float) else value}" for name, value in device)
+    flow = f"{{{number(AMPS_PER_VOLT)}*gain}}" if varied else number(AMPS_PER_VOLT)
     return (
-        f"* Memristor: {settings}",
+        f"* Memristor: {device.describe()}",
         "* v(x) is its state, from 0 to 1, and starts at x0: the transient needs uic.",
-        ".subckt memristor p n x0=0.5",
-        "* Gdrive and Blaw balance when v(i) is the device's current, in mA; Gflow passes that current.",
+        *([f"* gain scales one device's current, and inertia={STUCK} makes it stuck."] * varied),
+        f".subckt memristor p n{' noise' * read_noise} x0=0.5{' gain=1 inertia=1' * varied}",
+        "* The first two sources balance when v(i) is the model's current, in mA; the third passes that current.",
         "Gdrive 0 i p n 1" if numerator == v else f"Bdrive 0 i i={spice(numerator)}",
         f"Blaw i 0 i={spice(i * (AMPS_PER_VOLT * denominator))}",
-        f"Gflow p n i 0 {number(AMPS_PER_VOLT)}",
+        f"Bflow p n i={flow}*v(i)*(1 + v(noise))" if read_noise else f"Gflow p n i 0 {flow}",
         "* Brate is dx/dt, and Cstate integrates it.",
         f"Brate 0 x i={spice(rate)}",
-        "Cstate x 0 1 ic={x0}",
+        f"Cstate x 0 {'{inertia}' if varied else 1} ic={{x0}}",
         ".ends memristor",
     )
 

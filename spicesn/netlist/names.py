@@ -1,7 +1,7 @@
 """The stable names of a deck's nodes and instances. They are documented: designers probe them."""
 
 from spicesn.base.types import Ints
-from spicesn.chip import Layout
+from spicesn.chip import Chip, Layout
 
 
 def column(index: int) -> str:
@@ -9,23 +9,36 @@ def column(index: int) -> str:
     return f"{index // 2}{'pn'[index % 2]}"
 
 
-def row_node(row: int, tile_column: int) -> str:
-    return f"row{row}_t{tile_column}"
+def row_nodes(layout: Layout, lines: Ints) -> list[str]:
+    """'row7_t0' for the driver's end of row 7 in tile column 0."""
+    return [f"row{line % layout.shape[0]}_t{line // layout.shape[0]}" for line in lines.tolist()]
 
 
-def column_node(index: int, tile_row: int) -> str:
-    return f"col{column(index)}_t{tile_row}"
+def column_nodes(layout: Layout, lines: Ints) -> list[str]:
+    """'col3p_t0' for the amplifier's end of the + column of neuron 3 in tile row 0."""
+    return [f"col{column(line % layout.shape[1])}_t{line // layout.shape[1]}" for line in lines.tolist()]
 
 
-def column_current(index: int, tile_row: int) -> str:
-    return f"v.x{column_node(index, tile_row)}.vsense#branch"
-
-
-def devices(layout: Layout, cells: Ints | slice = slice(None)) -> list[str]:
+def devices(layout: Layout) -> list[str]:
     """'m3p_7' for the memristor from row 7 to the + column of neuron 3."""
-    places = zip(layout.row[cells].tolist(), layout.column[cells].tolist(), strict=True)
-    return [f"m{column(index)}_{row}" for row, index in places]
+    return [f"m{column(index)}_{row}" for row, index in zip(layout.row.tolist(), layout.column.tolist(), strict=True)]
 
 
-def device_states(layout: Layout, cells: Ints | slice = slice(None)) -> list[str]:
-    return [f"x{name}.x" for name in devices(layout, cells)]
+def device_states(layout: Layout) -> list[str]:
+    return [f"x{name}.x" for name in devices(layout)]
+
+
+def read_noise_nodes(chip: Chip, layout: Layout) -> list[str]:
+    return [f"noise_{name}" for name in devices(layout)] if chip.design.variation.read_noise else []
+
+
+def input_nodes(chip: Chip) -> list[str]:
+    return [f"in{channel}" for channel in range(chip.network.w_in.shape[1])]
+
+
+def column_currents(layout: Layout, lines: Ints) -> list[str]:
+    return [f"v.x{node}.vsense#branch" for node in column_nodes(layout, lines)]
+
+
+def driver_currents(layout: Layout, lines: Ints) -> list[str]:
+    return [f"e.x{node}.ebuffer#branch" for node in row_nodes(layout, lines)]

@@ -1,42 +1,71 @@
-"""The behavioural blocks around the array."""
+"""The behavioural blocks around the array. A part that is ideal in the design is left out."""
+
+import math
 
 from spicesn.chip import Chip
 from spicesn.netlist.expressions import number
 
-HOLD_CAPACITANCE = 1e-12
+HOLD_CAPACITANCE = 1e-12  # where the design states none
 SWITCH_SPEED = 1e9  # time constants of a closed switch in one clock period
 
 
-def array_periphery(chip: Chip) -> list[str]:
+def row_driver(chip: Chip) -> list[str]:
+    ohms = chip.design.periphery.driver_resistance
+    body = ["Ebuffer drive 0 in 0 1", f"Rout drive out {number(ohms)}"] if ohms else ["Ebuffer out 0 in 0 1"]
+    return ["* Row driver: a buffer.", ".subckt row_driver in out", *body, ".ends row_driver"]
+
+
+def column_amplifier(chip: Chip) -> list[str]:
+    amplifiers, swing = chip.amplifiers, chip.design.periphery.amplifier_swing
+    feedback, ohms = number(amplifiers.feedback_resistance), amplifiers.input_resistance
+    sense = ["Vsense in 0 {offset}"]
+    if ohms:
+        sense = [
+            "* With a finite gain A, the virtual ground has a resistance of Rfeedback / (1 + A).",
+            "Vsense in ground {offset}",
+            f"Rin ground 0 {number(ohms)}" if ohms >= 1 else f"Hin ground 0 Vsense {number(ohms)}",
+        ]
+    volts = f"({feedback}*i(Vsense) - v(in))"
+    if swing:
+        volts = f"max(-{number(swing)}, min({number(swing)}, {volts}))"
+    ideal = not (ohms or swing or amplifiers.offset.any())
     return [
-        "* Row driver: an ideal buffer.",
-        ".subckt row_driver in out",
-        "Ebuffer out 0 in 0 1",
-        ".ends row_driver",
-        "",
         "* Column amplifier: holds its column at virtual ground, and passes the current on with the column's sign.",
-        ".subckt column_amplifier in out sign=1",
-        "Vsense in 0 0",
-        "Fcopy 0 out Vsense {sign}",
+        ".subckt column_amplifier in out sign=1 offset=0",
+        *sense,
+        "Fcopy 0 out Vsense {sign}" if ideal else f"Bcopy 0 out i={{sign/{feedback}}}*{volts}",
         ".ends column_amplifier",
     ]
 
 
-def neuron_subcircuit(chip: Chip) -> list[str]:
-    leak, volts = chip.network.leak, chip.read_voltage
-    switch = number(SWITCH_SPEED * HOLD_CAPACITANCE / chip.period)
-    drive, added = ("(v(sum) + v(noise))", "") if chip.network.noise_inside_tanh else ("v(sum)", " + v(noise)")
-    update = f"{number(1 - leak)}*v(out) + {number(leak * volts)}*tanh({number(1 / volts)}*{drive}){added}"
+def neuron(chip: Chip, noise_at_tanh: bool, noise_on_state: bool) -> list[str]:
+    periphery, leak, volts = chip.design.periphery, chip.network.leak, chip.read_voltage
+    farads = periphery.hold_capacitance or HOLD_CAPACITANCE
+    switch = number(SWITCH_SPEED * farads / chip.period)
+    drive, pole = "v(sum)", []
+    if periphery.amplifier_bandwidth:
+        drive = "v(lagged)"
+        pole = [
+            "* The amplifiers' bandwidth, as one pole.",
+            f"Gpole 0 lagged sum lagged {number(2 * math.pi * periphery.amplifier_bandwidth)}",
+            "Cpole lagged 0 1 ic={lagged0}",
+        ]
+    if noise_at_tanh:
+        drive = f"({drive} + v(tanh_noise))"
+    update = f"{number(1 - leak)}*v(out) + {number(leak * volts)}*tanh({number(1 / volts)}*{drive})"
     return [
         f"* Neuron: leak = {leak:g}, and a state of 1 is {volts:g} V.",
-        ".subckt neuron sum noise out sample hold v0=0",
+        f".subckt neuron sum{' tanh_noise' * noise_at_tanh}{' noise' * noise_on_state} out sample hold v0=0"
+        + " lagged0=0" * bool(pole),
         "* The transimpedance: the net current of the neuron's columns becomes the volts at its tanh.",
-        f"Rfeedback sum 0 {number(chip.feedback_resistance)}",
+        f"Rfeedback sum 0 {number(chip.amplifiers.feedback_resistance)}",
+        *pole,
         "* Phase 1: Csample tracks the next state through an ideal switch.",
-        f"Bsample 0 next i=v(sample) > 0.6 ? {switch}*({update} - v(next)) : 0",
-        f"Csample next 0 {number(HOLD_CAPACITANCE)} ic={{v0}}",
+        f"Bsample 0 next i=v(sample) > 0.6 ? {switch}*({update}{' + v(noise)' * noise_on_state} - v(next)) : 0",
+        f"Csample next 0 {number(farads)} ic={{v0}}",
         "* Phase 2: Chold takes it over, and the rows change.",
         f"Bhold 0 out i=v(hold) > 0.6 ? {switch}*(v(next) - v(out)) : 0",
-        f"Chold out 0 {number(HOLD_CAPACITANCE)} ic={{v0}}",
+        f"Chold out 0 {number(farads)} ic={{v0}}",
+        *([f"Rdroop out 0 {number(1 / (periphery.hold_droop * farads))}"] if periphery.hold_droop else []),
         ".ends neuron",
     ]

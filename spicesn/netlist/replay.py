@@ -2,24 +2,21 @@
 
 import textwrap
 
-import numpy as np
-
 from spicesn.base.types import Floats
 from spicesn.chip import Chip
 from spicesn.netlist.expressions import number
-from spicesn.netlist.reservoir import reservoir_lines, stimulus_nodes
+from spicesn.netlist.reservoir import Stimulus, reservoir_lines
 from spicesn.spice.deck import Resolution
 
-EDGE = 1e-4  # of a period
+EDGE = 1e-5  # of a period
 
 
 def replay_text(chip: Chip, inputs: Floats, noise: Floats, resolution: Resolution) -> str:
     """The deck writes states.txt: a row a step, with the time and then each neuron's held volts."""
-    period, noisy = chip.period, bool(noise.any())
-    stimulus = chip.read_voltage * (np.hstack([inputs, noise]) if noisy else inputs)
+    period, stimulus = chip.period, Stimulus(chip, 0)
     edge, width = number(EDGE * period), number((0.5 - EDGE) * period)
     lines = [
-        *reservoir_lines(chip, chip.power_on, noisy),
+        *reservoir_lines(chip, chip.power_on, stimulus),
         "",
         "* ---- Clocks. The switches close above 0.6 V, so the phases never overlap. ----",
         f"Vsample sample 0 pulse(0 1 0 {edge} {edge} {width} {number(period)})",
@@ -27,17 +24,17 @@ def replay_text(chip: Chip, inputs: Floats, noise: Floats, resolution: Resolutio
         "",
         f"* ---- Input and noise of the first {len(inputs)} steps ----",
     ]
-    for node, volts in zip(stimulus_nodes(chip, noisy), stimulus.T, strict=True):
+    for node, volts in zip(stimulus.nodes, stimulus.volts(inputs, noise).T, strict=True):
         lines += _wrap(f"V{node} {node} 0 pwl({_staircase(volts, period)})")
     lines += ["", *resolution.options, "", *_control(chip, len(inputs), resolution), ".end"]
     return "\n".join(lines) + "\n"
 
 
 def _staircase(volts: Floats, period: float) -> str:
-    """Each level arrives while the sampling switch is open, three quarters into the period before its own."""
-    corners = [f"0 {number(volts[0])}"]
+    """Each level arrives just after the sampling switch has closed."""
+    corners = [f"0 {volts[0]:.9g}"]
     for step in range(1, len(volts)):
-        before, after = (step - 0.25) * period, (step - 0.25 + EDGE) * period
+        before, after = (step + 2 * EDGE) * period, (step + 3 * EDGE) * period
         corners.append(f"{number(before)} {volts[step - 1]:.9g} {number(after)} {volts[step]:.9g}")
     return " ".join(corners)
 

@@ -1,44 +1,72 @@
-"""One tile of the array: drivers, wires, memristors and amplifiers."""
+"""The array: drivers, wires, memristors, amplifiers, and the resistors that join at them."""
+
+import numpy as np
 
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Chip
-from spicesn.netlist import names
+from spicesn.netlist import names, periphery
 from spicesn.netlist.expressions import number
+from spicesn.netlist.memristor import STUCK, memristor_subcircuit
 from spicesn.netlist.wires import wire_up
 
 
-def tile_lines(chip: Chip, cells: Ints, states: Floats) -> list[str]:
-    """The tile with these cells, in these states. It reads the nodes x<row> and feeds the nodes sum<neuron>."""
-    tile = chip.layout.select(cells)
-    tile_row, tile_column = int(tile.tile_row[0]), int(tile.tile_column[0])
-    rows, columns = tile.row.tolist(), tile.column.tolist()
-    tops, row_wires = wire_up([names.row_node(j, tile_column) for j in rows], tile.pitches_to_driver, tile.row_wire)
-    bottoms, column_wires = wire_up(
-        [names.column_node(k, tile_row) for k in columns], tile.pitches_to_amplifier, tile.column_wire
-    )
-    drivers = [names.row_node(j, tile_column) for j in sorted(set(rows))]
+def array_subcircuits(chip: Chip) -> list[str]:
+    varied = bool((chip.cells.gain != 1).any() or chip.cells.stuck.any())
+    memristor = memristor_subcircuit(chip.device, varied, bool(chip.design.variation.read_noise))
+    solver = ["", "* Wires fill the matrix, where KLU is faster. A build without it ignores this.", ".options klu"]
     return [
+        *memristor,
         "",
-        f"* ---- Tile row {tile_row}, tile column {tile_column}: {len(cells)} memristors ----",
-        "* Row drivers",
-        *(f"X{node} x{j} {node} row_driver" for j, node in zip(sorted(set(rows)), drivers, strict=True)),
-        *(
-            ["* Wires; a node's last number is its distance from the driver or amplifier"]
-            if row_wires or column_wires
-            else []
-        ),
-        *row_wires,
-        *column_wires,
-        "* Memristors: Xm<neuron><p for +, n for ->_<row>",
-        *(
-            f"X{name} {top} {bottom} memristor x0={number(state)}"
-            for name, top, bottom, state in zip(names.devices(tile), tops, bottoms, states, strict=True)
-        ),
-        "* Column amplifiers",
-        *(amplifier_line(index, tile_row) for index in sorted(set(columns))),
+        *periphery.row_driver(chip),
+        "",
+        *periphery.column_amplifier(chip),
+        *solver * chip.design.has_wires,
     ]
 
 
-def amplifier_line(column: int, tile_row: int) -> str:
-    node = names.column_node(column, tile_row)
-    return f"X{node} {node} sum{column // 2} column_amplifier sign={number(-1 if column % 2 else 1)}"
+def tile_lines(chip: Chip, cells: Ints, states: Floats) -> list[str]:
+    """The tile with these cells, in these states, from the nodes x<row> to its columns' ends."""
+    tile = chip.layout.select(cells)
+    tops, row_wires = wire_up(names.row_nodes(tile, tile.row_line), tile.pitches_to_driver, tile.row_wire)
+    bottoms, column_wires = wire_up(
+        names.column_nodes(tile, tile.column_line), tile.pitches_to_amplifier, tile.column_wire
+    )
+    driven = np.unique(tile.row_line)
+    lines = ["", f"* ---- Tile row {tile.tile_row[0]}, tile column {tile.tile_column[0]}: {len(cells)} memristors ----"]
+    lines.append("* Row drivers")
+    for line, node in zip(driven, names.row_nodes(tile, driven), strict=True):
+        lines.append(f"X{node} x{line % tile.shape[0]} {node} row_driver")
+    if row_wires or column_wires:
+        lines += [
+            "* Wires. A node's last number is its pitches from the driver or amplifier.",
+            *row_wires,
+            *column_wires,
+        ]
+    lines.append("* Memristors: Xm<neuron><p for +, n for ->_<row>")
+    noise_pins = names.read_noise_nodes(chip, tile) or [""] * len(cells)
+    for cell, name, top, bottom, noise, state in zip(
+        cells, names.devices(tile), tops, bottoms, noise_pins, states, strict=True
+    ):
+        if chip.cells.series[cell]:
+            lines.append(f"Raccess_{name} {top} access_{name} {number(chip.cells.series[cell])}")
+            top = f"access_{name}"
+        gain = f" gain={number(chip.cells.gain[cell])}" if chip.cells.gain[cell] != 1 else ""
+        inertia = f" inertia={STUCK}" if chip.cells.stuck[cell] else ""
+        lines.append(f"X{name} {top} {f'{bottom} {noise}'.strip()} memristor x0={number(state)}{gain}{inertia}")
+    return lines
+
+
+def amplifier_lines(chip: Chip, chosen: Ints, summed: bool) -> list[str]:
+    """These amplifiers, with their input and bias resistors. If `summed`, they feed the nodes sum<neuron>."""
+    amplifiers, sources = chip.amplifiers, [*names.input_nodes(chip), "bias"]
+    lines = ["", "* ---- Column amplifiers, and the input and bias resistors that join at them ----"]
+    lines.append(f"Vbias bias 0 {number(chip.read_voltage)}")
+    nodes, columns = names.column_nodes(chip.layout, amplifiers.line[chosen]), amplifiers.column[chosen]
+    for k, node, column in zip(chosen, nodes, columns, strict=True):
+        out = f"sum{column // 2}" if summed else "0"
+        offset = f" offset={number(amplifiers.offset[k])}" if amplifiers.offset[k] else ""
+        lines.append(f"X{node} {node} {out} column_amplifier sign={-1 if column % 2 else 1}{offset}")
+        for source, siemens in zip(sources, amplifiers.fixed[:, k], strict=True):
+            if siemens:
+                lines.append(f"R{source}_{column // 2} {source} {node} {number(1 / siemens)}")
+    return lines

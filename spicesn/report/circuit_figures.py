@@ -30,12 +30,12 @@ def conductances(run: Run) -> Figure:
     neurons = run.design.reservoir.neurons
     rows, columns = run.arrays["device_row"], run.arrays["device_column"]
     maps = {name: 1e6 * run.arrays[f"{name}_conductance"] for name in ("target", "start", "end")}
-    low, high = min(map(np.min, maps.values())), max(map(np.max, maps.values()))
+    low, high = maps["target"].min(), maps["target"].max()  # a stuck cell would flatten any wider scale
     for axis, (name, values) in zip(axes, maps.items(), strict=False):
         image = cell_map(axis, rows, columns, (neurons, 2 * neurons), values, vmin=0.9 * low, vmax=1.1 * high)
         axis.set(title=name.capitalize(), xlabel="column")
-    figure.colorbar(image, ax=axes[:3], location="bottom", label="conductance (µS)", aspect=60)
-    change = 100 * (maps["end"] / maps["start"] - 1)
+    figure.colorbar(image, ax=axes[:3], location="bottom", label="conductance (µS)", aspect=60, extend="both")
+    change = 100 * (maps["end"] - maps["start"]) / np.maximum(maps["start"], 1e-6 * high)
     reach = abs(change).max() or 1.0
     image = cell_map(axes[3], rows, columns, (neurons, 2 * neurons), change, cmap="coolwarm", vmin=-reach, vmax=reach)
     figure.colorbar(image, ax=axes[3], location="bottom", label="change (%)", aspect=20)
@@ -60,9 +60,10 @@ def hysteresis(loops: Floats) -> Figure:
 @picture
 def waveforms(run: Run) -> Figure:
     figure, axes = panels(4, 1, 4.2, sharex=True, height_ratios=[1, 2, 2, 3])
-    times, clock, stimulus, total, sampled, held = run.arrays["waveforms"].T
+    points = run.arrays["waveforms"]  # each holds since the one before it
+    times, clock, stimulus, total, sampled, held = np.vstack([[0, *points[0, 1:]], points]).T
     for axis, volts, title in zip(axes, (clock, stimulus, total), ("sample\nclock", "input", "sum0"), strict=False):
-        axis.step(times, volts, color=GREY if volts is clock else BLUE)
+        axis.step(times, volts, "o" if np.isnan(volts).any() else "-", color=GREY if volts is clock else BLUE, ms=3)
         axis.set_ylabel(title)
     axes[3].step(times, sampled, color=BLUE, label="sampled (phase 1)")
     axes[3].step(times, held, "--", color=ORANGE, label="held (phase 2): x0")
@@ -72,4 +73,37 @@ def waveforms(run: Run) -> Figure:
     for axis in axes:
         axis.yaxis.set_major_formatter(EngFormatter("V"))
     figure.align_ylabels()
+    return figure
+
+
+@picture
+def wire_loss(run: Run) -> Figure:
+    figure, (whole, folded) = panels(1, 2, 3.6)
+    neurons, tile = run.design.reservoir.neurons, min(run.design.array.tile, run.design.reservoir.neurons)
+    rows, columns, loss = run.arrays["device_row"], run.arrays["device_column"], 100 * run.arrays["wire_loss"]
+    style = {"cmap": "inferno_r", "vmin": 0, "vmax": loss.max()}
+    cell_map(whole, rows, columns, (neurons, 2 * neurons), loss, **style)
+    image = cell_map(folded, rows % tile, columns % (2 * tile), (tile, 2 * tile), loss, **style)
+    whole.set(title="The whole array", xlabel="column", ylabel="row")
+    folded.set(
+        title="All tiles, overlaid",
+        xlabel="column in the tile (driver at 0)",
+        ylabel="row in the tile (amplifier last)",
+    )
+    figure.colorbar(image, ax=[whole, folded], label="voltage lost (%)")
+    return figure
+
+
+def wire_drops(along_rows: Floats, along_columns: Floats) -> Figure:
+    """The volts lost at each crosspoint of a `Crossbar`."""
+    figure, axes = panels(1, 3, 3.2, sharey=True)
+    maps = {
+        "Drop along the rows": along_rows,
+        "Rise along the columns": along_columns,
+        "Lost by each cell": along_rows + along_columns,
+    }
+    for axis, (title, volts) in zip(axes, maps.items(), strict=True):
+        figure.colorbar(axis.imshow(volts, cmap="inferno_r", aspect="auto"), ax=axis, format=EngFormatter("V"))
+        axis.set(title=title, xlabel="column")
+    axes[0].set_ylabel("row")
     return figure

@@ -28,7 +28,7 @@ def forecasts(run: Run) -> Figure:
     """The circuit's worst, middle and best start, so that none is picked for its looks."""
     ranked = np.argsort(run.results.circuit.valid_steps, kind="stable")
     picks = {ranked[0]: "worst", ranked[-1]: "best", ranked[len(ranked) // 2]: "middle"}
-    truth = _by_channel(run, "truth")[..., 0]
+    truth, free_running = _by_channel(run, "truth")[..., 0], run.results.signal.free_running
     steps = np.arange(1, truth.shape[1] + 1)
     figure, axes = panels(len(picks), 1, 0.7 + 1.55 * len(picks), sharex=True, squeeze=False)
     for axis, start in zip(axes[:, 0], [start for start in ranked if start in picks], strict=True):
@@ -39,11 +39,13 @@ def forecasts(run: Run) -> Figure:
             axis.plot(
                 steps, _by_channel(run, f"{name}_forecasts")[start, :, 0], style, color=COLOURS[name], label=title
             )
-            axis.axvline(score.valid_steps[start] + 0.5, color=COLOURS[name], linestyle=style, linewidth=1)
+            if free_running:
+                axis.axvline(score.valid_steps[start] + 0.5, color=COLOURS[name], linestyle=style, linewidth=1)
             counts.append(f"{name} {score.valid_steps[start]}")
-        axis.set_title(f"Start {start + 1}, the circuit's {picks[start]}. Valid steps: {', '.join(counts)}")
+        ranking = f", the circuit's {picks[start]}. Valid steps: {', '.join(counts)}"
+        axis.set_title(f"Start {start + 1}{ranking * free_running}")
         axis.set(ylim=(truth.min() - 0.5, truth.max() + 0.5), xlim=(0, len(steps) + 1), ylabel="signal (σ)")
-    axes[-1, 0].set_xlabel("steps ahead")
+    axes[-1, 0].set_xlabel("steps ahead" if free_running else "step")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=3)
     return figure
 

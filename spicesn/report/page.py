@@ -28,7 +28,6 @@ _STYLE: Any = {
     "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, PINK, SKY, GOLD, GREY]),
     "lines.linewidth": 1.3,
     "legend.frameon": False,
-    "figure.constrained_layout.use": True,
 }
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("spicesn.report"),
@@ -58,5 +57,5 @@ def picture(draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
 
 
 def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, Any]:
-    figure = Figure(figsize=(WIDTH, height))
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **options)

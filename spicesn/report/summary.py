@@ -41,14 +41,32 @@ def scores(results: Results) -> dict[str, tuple[str, Score]]:
 def run_summary(run: Run) -> Summary:
     results = run.results
     headline, tone = _verdict(results)
+    agreement = run.verification or results.agreement
+    if agreement and not agreement.agrees:
+        headline, tone = f"DO NOT TRUST THIS RUN. {headline}", "bad"
+    elif results.unverified and not agreement:
+        headline, tone = f"UNVERIFIED. {headline}", "warn" if tone == "good" else tone
+    circuit_noise = [(results.hold_noise_volts, "kT/C"), (results.amplifier_noise_volts, "from the amplifiers")]
+    added = " and ".join(f"{format_quantity(volts, 'V')} {name}" for volts, name in circuit_noise if volts)
     sentences = [
+        *(
+            [agreement.sentence()]
+            if agreement
+            else [f"ngspice has not checked this run: {results.unverified}"] * bool(results.unverified)
+        ),
         *map(requirement_sentence, results.spec),
+        *results.signal.notes,
         f"Circuit states differ from the ideal ones by at most {results.state_error_max:.2g}"
         f" ({format_quantity(results.state_error_max * run.design.clock.read_voltage, 'V', 2)})."
-        f" The noise is {run.design.reservoir.noise:g} ({format_quantity(results.noise_volts, 'V')} rms).",
+        f" The noise is {run.design.reservoir.noise:g} ({format_quantity(results.noise_volts, 'V')} rms)"
+        + (f"; the circuit adds {added}." if added else "."),
         f"Reading changed a conductance by at most {percent(results.conductance_change_max)}"
         f" in {results.steps:,} clock periods.",
     ]
+    if results.wire_loss_max:
+        sentences.append(f"Wires and drivers take at most {percent(results.wire_loss_max)} of a cell's voltage.")
+    if not results.signal.free_running:
+        return Summary(headline, tone, sentences, _inference_table(results))
     if results.circuit.valid_at_end:
         sentences.append(
             f"{results.circuit.valid_at_end} of the circuit's {len(results.circuit.valid_steps)} forecasts were still"
@@ -70,7 +88,33 @@ def percent(share: float) -> str:
     return f"{100 * share:.0f}%" if share >= 0.1 else f"{100 * share:.2g}%"
 
 
+def _inference_table(results: Results) -> Table:
+    recalls = results.circuit.memory_capacity is not None
+    rows = [
+        [title, f"{score.one_step_nrmse:.3g}", *([f"{score.memory_capacity:.1f}"] if recalls else [])]
+        for title, score in scores(results).values()
+    ]
+    return Table(["", "NRMSE", *["memory capacity"] * recalls], rows)
+
+
+def _inference_verdict(results: Results) -> tuple[str, Tone]:
+    circuit, ideal = results.circuit, results.ideal
+    if circuit.memory_capacity is not None and ideal.memory_capacity is not None:
+        figure = f"a memory capacity of {circuit.memory_capacity:.1f}, against {ideal.memory_capacity:.1f}"
+        as_good = circuit.memory_capacity >= AS_GOOD * ideal.memory_capacity
+    else:
+        figure = (
+            f"an NRMSE of {circuit.one_step_nrmse:.3g} on {results.signal.title}, against {ideal.one_step_nrmse:.3g}"
+        )
+        as_good = AS_GOOD * circuit.one_step_nrmse <= ideal.one_step_nrmse
+    if not results.meets_spec:
+        return f"The circuit misses its spec, with {figure} for the ideal ESN.", "bad"
+    return f"The circuit has {figure} for the ideal ESN.", "good" if as_good else "warn"
+
+
 def _verdict(results: Results) -> tuple[str, Tone]:
+    if not results.signal.free_running:
+        return _inference_verdict(results)
     circuit, ideal = results.circuit.median_valid_steps, results.ideal.median_valid_steps
     linear = results.baselines["linear"].median_valid_steps
     figures = f"a median of {_median(results.circuit)} valid steps against {_median(results.ideal)}"

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from spicesn.base.errors import InputError
 from spicesn.base.types import Floats
 
 Terms = tuple[float, float, float, float, float, float]
@@ -25,11 +24,6 @@ class Flow:
 
     def sample(self, samples: int, dt: float, rng: np.random.Generator) -> Floats:
         """(samples, 3) points of a trajectory on the attractor, `dt` apart."""
-        if dt * self.lyapunov > 2:
-            raise InputError(
-                f"signal.dt = {dt:g} is over two Lyapunov times of {self.title}, so one sample says little of the"
-                f" next. Use at most {2 / self.lyapunov:.2g}; the usual step is {self.dt:g}."
-            )
         terms = np.array(self.terms, dtype=float)
         # Forty Lyapunov times reach the attractor and part any two starts.
         settling = 40 / self.lyapunov
@@ -47,7 +41,12 @@ def _rossler(a: float = 0.2, b: float = 0.2, c: float = 5.7) -> Flow:
     return Flow("Rössler", terms, dt=0.25, lyapunov=0.0713, fine_step=2.5e-3)
 
 
-FLOWS = {"chen": _chen(), "rossler": _rossler()}
+def _lorenz(sigma: float = 10, rho: float = 28, beta: float = 8 / 3) -> Flow:
+    terms = ((0, -sigma, sigma, 0, 0, 0), (0, rho, -1, 0, 0, -1), (0, 0, 0, -beta, 1, 0))
+    return Flow("Lorenz", terms, dt=0.02, lyapunov=0.906, fine_step=4e-4)
+
+
+FLOWS = {"chen": _chen(), "rossler": _rossler(), "lorenz": _lorenz()}
 
 
 @numba.njit

@@ -1,15 +1,17 @@
 """A standardised signal with its schedule: washout, training, and held-out forecasts."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from spicesn.base.errors import InputError
 from spicesn.base.randomness import stream
 from spicesn.base.types import Floats
-from spicesn.design.messages import suggestion
-from spicesn.design.schema import Signal
-from spicesn.signals.flows import FLOWS
+from spicesn.design.schema import LENGTH_KEYS, Signal, system_name
+from spicesn.signals import sources
+
+VALIDATION_SHARE = 0.25  # of a file's training part
 
 
 @dataclass(frozen=True)
@@ -20,20 +22,22 @@ class Task:
     inputs: Floats
     targets: Floats
     schedule: Signal
+    starts: tuple[int, ...]  # for each forecast, the step at which the true input ends
+    free_running: bool  # whether the target is the next input
+    dt: float | None
     lyapunov_steps: float | None  # steps in one Lyapunov time, where that is known
+    notes: tuple[str, ...]
 
     @property
     def training_end(self) -> int:
         return self.schedule.washout + self.schedule.train_steps
 
     @property
-    def starts(self) -> range:
-        """For each forecast, the step at which the true input ends."""
-        stride = self.schedule.resync_steps + self.schedule.forecast_steps
-        first = self.training_end + self.schedule.resync_steps
-        return range(first, first + self.schedule.forecasts * stride, stride)
+    def recalls(self) -> bool:
+        """Whether this measures memory capacity."""
+        return system_name(self.schedule.source) == "memory"
 
-    @property
+    @cached_property
     def truth(self) -> Floats:
         """(forecast, step, channel): what the forecasts should be."""
         return np.stack([self.targets[start - 1 :][: self.schedule.forecast_steps] for start in self.starts])
@@ -44,15 +48,94 @@ def held_out_steps(schedule: Signal) -> int:
     return schedule.forecasts * (schedule.resync_steps + schedule.forecast_steps)
 
 
-def make_task(signal: Signal, seed: int) -> Task:
-    name = signal.source.strip().lower().replace("ö", "o").replace("roessler", "rossler")
-    if name not in FLOWS:
-        raise InputError(
-            f"signal.source = {signal.source!r} is not a known system.{suggestion(name, FLOWS)}"
-            f" The systems are {', '.join(FLOWS)}."
+def make_task(signal: Signal, seed: int, validation: bool = False) -> Task:
+    """A validation task has no held-out sample: it is another trajectory, or a file's training part."""
+    if sources.is_system(signal):
+        return _system_task(signal, seed, validation)
+    source = sources.read(signal)
+    samples = len(source.inputs) - (source.targets is None)
+    fitted = _fit(signal, samples)
+    changed = [
+        f"{name} {getattr(fitted, name):,}" for name in LENGTH_KEYS if getattr(fitted, name) != getattr(signal, name)
+    ]
+    notes = (f"Shortened to fit the {len(source.inputs):,} samples of the signal: {', '.join(changed)}.",) * bool(
+        changed
+    )
+    if not validation:
+        return _cut(source, fitted, held_out_steps(fitted), notes)
+    span = max(2, round(VALIDATION_SHARE * fitted.train_steps))
+    lengths = {
+        "resync_steps": min(fitted.resync_steps, span // 2),
+        "forecast_steps": min(fitted.forecast_steps, span // 2),
+    }
+    return _cut(source, fitted.model_copy(update={"train_steps": fitted.train_steps - span, **lengths}), span, notes)
+
+
+@lru_cache(maxsize=16)
+def _system_task(signal: Signal, seed: int, validation: bool) -> Task:
+    samples = signal.washout + signal.train_steps + held_out_steps(signal) + 1
+    source = sources.generate(signal, samples, stream("validation signal" if validation else "signal", seed))
+    return _cut(source, signal.model_copy(update={"dt": source.dt}), held_out_steps(signal), ())
+
+
+def _cut(source: sources.Source, schedule: Signal, held_out: int, notes: tuple[str, ...]) -> Task:
+    """The forecasts are spread evenly over the `held_out` steps after training."""
+    end = schedule.washout + schedule.train_steps
+
+    def standardised(series: Floats) -> Floats:
+        scale = series[:end].std(axis=0)
+        if not (scale > 1e-12 * abs(series[:end]).max(axis=0)).all():
+            raise InputError(f"The first {end:,} samples of {source.title} are constant. Raise signal.train_steps.")
+        return np.ascontiguousarray((series[: end + held_out + 1] - series[:end].mean(axis=0)) / scale)
+
+    inputs = standardised(source.inputs)
+    starts = np.linspace(end + schedule.resync_steps, end + held_out - schedule.forecast_steps, schedule.forecasts)
+    return Task(
+        title=source.title,
+        inputs=inputs[: end + held_out],
+        targets=inputs[1:] if source.targets is None else standardised(source.targets),
+        schedule=schedule,
+        starts=tuple(starts.round().astype(int).tolist()),
+        free_running=source.targets is None,
+        dt=source.dt,
+        lyapunov_steps=1 / (source.lyapunov * source.dt)
+        if source.lyapunov and source.dt and source.targets is None
+        else None,
+        notes=source.notes + notes,
+    )
+
+
+def _fit(signal: Signal, samples: int) -> Signal:
+    """Shrink the lengths that the user has not set until they fit: the held-out ones first, to a third of the file."""
+
+    def training(schedule: Signal) -> int:
+        return schedule.washout + schedule.train_steps
+
+    def shrunk(schedule: Signal, floors: dict[str, int], share: float) -> Signal:
+        free = floors.keys() - signal.model_fields_set
+        return schedule.model_copy(
+            update={name: max(floors[name], int(share * getattr(schedule, name))) for name in free}
         )
-    flow, training_end = FLOWS[name], signal.washout + signal.train_steps
-    dt = signal.dt or flow.dt
-    series = flow.sample(training_end + held_out_steps(signal) + 1, dt, stream("signal", seed))[:, :1]
-    series = (series - series[:training_end].mean(axis=0)) / series[:training_end].std(axis=0)
-    return Task(flow.title, series[:-1], series[1:], signal.model_copy(update={"dt": dt}), 1 / (flow.lyapunov * dt))
+
+    fitted = signal
+    while training(fitted) + held_out_steps(fitted) > samples:
+        forecasts = shrunk(fitted, {"forecast_steps": 5, "resync_steps": 20}, 0.95)
+        options = [shrunk(fitted, {"washout": 10, "train_steps": 20}, 0.995), forecasts]
+        if held_out_steps(fitted) > samples / 3:
+            options = [forecasts, shrunk(fitted, {"forecasts": 1}, 0.95), *options]
+        smaller = next(
+            (option for option in [*options, shrunk(fitted, {"forecasts": 1}, 0.95)] if option != fitted), None
+        )
+        if smaller is None:
+            stated = ", ".join(f"signal.{name}" for name in LENGTH_KEYS if name in signal.model_fields_set)
+            raise InputError(
+                f"The signal gives {samples:,} steps, but washout, training and forecasts need"
+                f" {training(fitted) + held_out_steps(fitted):,}."
+                + (
+                    f" Lower {stated}, or remove them so that they shrink to fit."
+                    if stated
+                    else " Use a longer series."
+                )
+            )
+        fitted = smaller
+    return fitted

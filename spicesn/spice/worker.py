@@ -11,8 +11,6 @@ import os
 import pickle
 import sys
 import tempfile
-import threading
-import time
 import traceback
 from contextlib import chdir
 from pathlib import Path
@@ -21,6 +19,7 @@ from typing import Any, NoReturn
 import numpy as np
 from PySpice.Spice.NgSpice.Shared import NgSpiceShared, ffi
 
+from spicesn.base.processes import exit_with_parent
 from spicesn.spice.deck import Deck, Resolution
 
 
@@ -71,7 +70,8 @@ class Simulator(NgSpiceShared):
     def simulate(self, deck: Deck, resolution: Resolution) -> Any:
         """Run until the caller starts another deck, and return that request. Returns None if ngspice gave up."""
         self._deck, self._substeps = deck, resolution.substeps
-        self._source_numbers: dict[int, int] = {}
+        self._source_names = {name: number for number, name in enumerate(deck.sources)}
+        self._source_numbers: dict[int, int] = {}  # by the address of the name
         self._memory: Any = None
         self._next_deck = None
         self._end = 0.0
@@ -111,7 +111,7 @@ class Simulator(NgSpiceShared):
         try:
             level[0] = self._levels[self._source_numbers[name]]
         except KeyError:
-            self._source_numbers[name] = self._deck.sources.index(ffi.string(ffi.cast("char*", name)).decode())
+            self._source_numbers[name] = self._source_names[ffi.string(ffi.cast("char*", name)).decode()]
             return self._give_level(level, now, name, _id, _user)
         return 0
 
@@ -166,14 +166,8 @@ class Simulator(NgSpiceShared):
         return 0
 
 
-def _exit_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)
-
-
 def main(library: str, parent: str) -> None:
-    threading.Thread(target=_exit_with_parent, args=(int(parent),), daemon=True).start()
+    exit_with_parent(int(parent))
     logging.disable()  # PySpice warns of every version of ngspice newer than itself
     channel = Channel()
     Simulator.LIBRARY_PATH = library.replace("{}", "")

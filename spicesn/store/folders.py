@@ -11,7 +11,9 @@ from pathlib import Path
 from spicesn.base.errors import InputError
 
 LAST_FILE = "results.json"  # a folder that has it is complete
-OWN_FILES = (LAST_FILE, "report.html", "design.toml", "circuit.cir", "ngspice.log", "arrays.npz")
+VERIFICATION, VERIFIED_CASES, FAILURE_LOG, CASES = "verify.json", "verify-cases.jsonl", "failure.log", "cases.jsonl"
+RESULT_FILES = (LAST_FILE, "report.html", "design.toml", "circuit.cir", "ngspice.log", "arrays.npz", "results.csv")
+BY_PRODUCTS = (VERIFICATION, VERIFIED_CASES, FAILURE_LOG)  # these go with the results that they speak of
 
 
 def unused_folder(name: str) -> Path:
@@ -21,11 +23,11 @@ def unused_folder(name: str) -> Path:
 
 def check_free(folder: Path, overwrite: bool) -> None:
     """Refuse, before any work is done, a folder that cannot take the results."""
-    with _as_input_error(folder):
+    with as_input_error(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
             raise InputError(f"Cannot write to {folder}: {nearest} is not a writable folder. Choose another --out.")
-        taken = [name for name in OWN_FILES if (folder / name).exists()]
+        taken = [name for name in RESULT_FILES if (folder / name).exists()]
     if taken and not overwrite:
         raise InputError(f"{folder} already holds {taken[0]}. Choose another --out, or add --overwrite to replace it.")
 
@@ -33,7 +35,7 @@ def check_free(folder: Path, overwrite: bool) -> None:
 @contextmanager
 def writing_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
     """Yield a scratch folder whose files become `folder`'s if the block ends well. Users' other files stay."""
-    with _as_input_error(folder):
+    with as_input_error(folder):
         # An existing folder may be a mount point or the current folder, so it is filled and not replaced.
         scratch = _scratch(folder if folder.exists() else folder.parent)
         try:
@@ -43,7 +45,7 @@ def writing_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
             if not folder.exists():
                 scratch.rename(folder)
                 return
-            for name in OWN_FILES:
+            for name in RESULT_FILES + BY_PRODUCTS:
                 (folder / name).unlink(missing_ok=True)
             for file in sorted(scratch.iterdir(), key=lambda file: file.name == LAST_FILE):
                 file.replace(folder / file.name)
@@ -52,7 +54,7 @@ def writing_folder(folder: Path, overwrite: bool) -> Iterator[Path]:
 
 
 def write_file(path: Path, content: str | bytes, overwrite: bool) -> None:
-    with _as_input_error(path):
+    with as_input_error(path):
         if path.exists() and not overwrite:
             raise InputError(f"{path} already exists. Choose another --out, or add --overwrite to replace it.")
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -69,7 +71,7 @@ def _scratch(parent: Path) -> Path:
 
 
 @contextmanager
-def _as_input_error(path: Path) -> Iterator[None]:
+def as_input_error(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from spicesn.base.errors import InputError
 from spicesn.design import Design, design_text, load_design
-from spicesn.store.results import Results
+from spicesn.store.folders import VERIFICATION
+from spicesn.store.results import Agreement, Results
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Run:
     arrays: dict[str, NDArray[Any]] = field(repr=False)
     netlist: str = field(repr=False)
     ngspice_log: str = field(repr=False)
+    verification: Agreement | None = None  # from `verify`
     folder: Path | None = None
 
 
@@ -31,6 +33,7 @@ def write_run(run: Run, folder: Path) -> None:
         "design.toml": design_text(run.design),
         "circuit.cir": run.netlist,
         "ngspice.log": run.ngspice_log,
+        VERIFICATION: run.verification.model_dump_json(indent=2) + "\n" if run.verification else "",
         "results.json": run.results.model_dump_json(indent=2) + "\n",
     }
     for name, text in texts.items():
@@ -45,13 +48,16 @@ def read_run(folder: Path) -> Run:
         if stored["format_version"] != 1:
             raise InputError(f"{folder} has format version {stored['format_version']}. Upgrade spicesn to read it.")
         with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
-            log = folder / "ngspice.log"
+            log, verification = folder / "ngspice.log", folder / VERIFICATION
             return Run(
                 design=load_design(folder / "design.toml"),
                 results=Results.model_validate(stored),
                 arrays=dict(arrays),
                 netlist=(folder / "circuit.cir").read_text(encoding="utf-8"),
                 ngspice_log=log.read_text(encoding="utf-8") if log.exists() else "",
+                verification=Agreement.model_validate_json(verification.read_bytes())
+                if verification.exists()
+                else None,
                 folder=folder,
             )
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:

@@ -5,7 +5,8 @@ import numpy as np
 from spicesn.base.errors import SimulationError
 from spicesn.base.types import Progress
 from spicesn.chip import Chip
-from spicesn.engines.ngspice import NgspiceEngine, StateRangeError
+from spicesn.engines.circuit import StateRangeError
+from spicesn.engines.ngspice import NgspiceEngine
 from spicesn.esn.readout import Readout
 from spicesn.esn.stepping import Stretch
 from spicesn.spice.deck import Resolution
@@ -15,6 +16,7 @@ from spicesn.studies.protocol import Experiment, Outcome
 from spicesn.studies.witness import Excerpt, Witness
 
 TOLERANCE = 5e-5  # in units of the state
+DYNAMIC_TOLERANCE = 5e-4  # where amplifiers settle or held voltages droop within a period
 FINEST_LEVEL = 5
 TIGHTER_BY = 2  # levels
 
@@ -44,16 +46,16 @@ def _attempt(
     level: int,
     progress: Progress,
 ) -> tuple[Outcome, Witness, Convergence]:
-    engine = NgspiceEngine(ngspice, chip, chip.power_on, Resolution(level), experiment.noisy)
+    engine = NgspiceEngine(ngspice, chip, chip.power_on, Resolution(level))
     witness = Witness(engine)
-    errors = []
+    errors, tolerance = [], DYNAMIC_TOLERANCE if chip.design.periphery.dynamic else TOLERANCE
 
     def check(excerpt: Excerpt) -> None:
         errors.append(_repeat(second_opinion, experiment, chip, excerpt, Resolution(level + TIGHTER_BY)))
-        if not errors[-1][1] <= TOLERANCE:
+        if not errors[-1][1] <= tolerance:
             raise UnconvergedError(
                 f"From step {excerpt.stretch.first_step}, a tighter time step changes the states by"
-                f" {errors[-1][1]:.2g}, over the limit of {TOLERANCE:g}. Shorten clock.period or lower"
+                f" {errors[-1][1]:.2g}, over the limit of {tolerance:g}. Shorten clock.period or lower"
                 " clock.read_voltage so that devices move less; or, if the reservoir is itself chaotic,"
                 " lower reservoir.spectral_radius."
             )
@@ -63,7 +65,9 @@ def _attempt(
             check(witness.excerpts[0])
 
     stage = f"ngspice, refined to level {level}" if level else "ngspice"
-    outcome = experiment.perform(engine, ideal_readout, witness, check_early, experiment.reporter(progress, stage))
+    outcome = experiment.perform(
+        engine, [witness, check_early, experiment.reporter(progress, stage)], lambda _: ideal_readout
+    )
     for excerpt in witness.excerpts[1:]:
         check(excerpt)
     measured, projected = np.max(errors, axis=0)
@@ -72,7 +76,7 @@ def _attempt(
         outcome,
         witness,
         Convergence(
-            level=level, steps_repeated=repeated, state_error=measured, projected_error=projected, tolerance=TOLERANCE
+            level=level, steps_repeated=repeated, state_error=measured, projected_error=projected, tolerance=tolerance
         ),
     )
 
@@ -82,15 +86,14 @@ def _repeat(
 ) -> tuple[float, float]:
     """The state error on the excerpt, and the same with the devices' error carried over the whole run."""
     stretch = excerpt.stretch
-    engine = NgspiceEngine(ngspice, chip, excerpt.before, resolution, experiment.noisy)
+    engine = NgspiceEngine(ngspice, chip, excerpt.before, resolution)
     states = np.empty_like(stretch.states)
     engine.run(stretch.inputs, stretch.noise, states)
     measured = abs(states - stretch.states).max()
 
-    conductance_error = abs(
-        chip.device.conductance(engine.state.devices) - chip.device.conductance(excerpt.after.devices)
-    )
-    drive_error = chip.feedback_resistance * np.bincount(chip.layout.column // 2, conductance_error).max()
+    conductance_error = abs(chip.conductance(engine.state.devices) - chip.conductance(excerpt.after.devices))
+    conductance_error /= (1 + chip.cells.series * chip.conductance(excerpt.after.devices)) ** 2
+    drive_error = chip.amplifiers.feedback_resistance * np.bincount(chip.layout.column // 2, conductance_error).max()
     # A device's error grows from stretch to stretch, until the device has crossed its range and forgotten it.
     movement = abs(excerpt.after.devices - excerpt.before.devices).max()
     stretches = min(experiment.steps / len(states), 1 / max(movement, 1e-300))

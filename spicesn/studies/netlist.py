@@ -1,10 +1,11 @@
 """A design as a deck for plain ngspice."""
 
 from spicesn.base.errors import InputError
-from spicesn.chip import Chip, build_chip
+from spicesn.chip import Chip
 from spicesn.design import Design
 from spicesn.netlist.replay import replay_text
 from spicesn.spice.deck import Resolution
+from spicesn.studies.estimate import estimate
 from spicesn.studies.protocol import Experiment
 
 DEFAULT_STEPS = 20
@@ -14,15 +15,20 @@ RESOLUTION = Resolution(3)
 
 
 def design_netlist(design: Design, steps: int | None = None) -> str:
-    experiment = Experiment.of(design)
-    return experiment_netlist(experiment, build_chip(design, experiment.network), steps)
+    estimate(design.model_copy(update={"engine": "native"}))  # for the limits on size: writing a deck is quick
+    experiment = Experiment.ideal(design)
+    chip = experiment.build_chip()
+    return experiment_netlist(experiment.on(chip), chip, steps)
 
 
 def experiment_netlist(experiment: Experiment, chip: Chip, steps: int | None = None) -> str:
     """The first `steps` of the true input, with their noise."""
-    most = min(len(experiment.task.inputs), MAX_SAMPLES // chip.network.neurons)
+    sources = chip.network.neurons + len(chip.layout) * bool(chip.design.variation.read_noise)
+    most = min(len(experiment.task.inputs), max(1, MAX_SAMPLES // sources))
     if steps is None:
-        steps = min(DEFAULT_STEPS, experiment.task.training_end)
+        steps = min(DEFAULT_STEPS, most, max(1, MAX_SAMPLES // 20 // sources))
     if not 1 <= steps <= most:
         raise InputError(f"--steps {steps} is out of range: this design allows 1 to {most}.")
-    return replay_text(chip, experiment.task.inputs[:steps], experiment.noise().take(steps), RESOLUTION)
+    return replay_text(
+        chip, experiment.converters.dac(experiment.task.inputs[:steps]), experiment.noise().take(steps), RESOLUTION
+    )

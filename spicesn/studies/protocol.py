@@ -1,62 +1,108 @@
 """The life that a run gives a reservoir, on any engine."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from spicesn.base.types import Floats, Progress
+from spicesn.chip import Chip, build_chip
 from spicesn.design import Design
+from spicesn.engines.ideal import IdealEngine
+from spicesn.engines.native.engine import NativeEngine
+from spicesn.esn.converters import IDEAL, Converters
 from spicesn.esn.forecasting import Forecasts, forecast, train
 from spicesn.esn.network import Network, draw_network
 from spicesn.esn.noise import Noise, state_noise
 from spicesn.esn.readout import Readout
+from spicesn.esn.scores import Score, merit
 from spicesn.esn.stepping import Engine, Life, Observer
 from spicesn.signals import Task, make_task
 from spicesn.signals.task import held_out_steps
+
+RIDGES = tuple(10.0**power for power in range(-10, 3))
 
 
 @dataclass(frozen=True)
 class Outcome:
     readout: Readout
-    states: Floats  # (step, neuron), over washout and training
+    states: Floats  # (step, neuron): as read, over washout and training
     forecasts: Forecasts
-    transferred: Forecasts  # the last round, with the ideal ESN's readout
+    transferred: Forecasts | None  # the last round, with another's readout
     seconds: float
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """What a design's seed fixes: the signal, the network and the noise."""
+    """What a design's seed fixes (signal, network and noise), for the ideal ESN or for a chip."""
 
     design: Design
-    task: Task
     network: Network
+    chip: Chip | None = None
+    validation: bool = False
 
     @classmethod
-    def of(cls, design: Design) -> Self:
-        task = make_task(design.signal, design.seed)
-        return cls(design, task, draw_network(design.reservoir, design.seed, task.inputs.shape[1]))
+    def ideal(cls, design: Design, validation: bool = False) -> Self:
+        return cls(design, draw_network(design.reservoir, design.seed, design.signal.channels), None, validation)
+
+    def build_chip(self) -> Chip:
+        return build_chip(self.design, self.network)
+
+    def on(self, chip: Chip) -> Self:
+        return replace(self, chip=chip)
+
+    def without_crossbar(self) -> Self:
+        return replace(self, network=replace(self.network, weights=0 * self.network.weights), chip=None)
+
+    @cached_property
+    def task(self) -> Task:
+        return make_task(self.design.signal, self.design.seed, self.validation)
 
     @property
     def steps(self) -> int:
+        """In a whole run, with its two rounds of forecasts."""
         return self.task.training_end + 2 * held_out_steps(self.task.schedule)
 
+    @cached_property
+    def ridge(self) -> float:
+        """As stated, or the one that forecasts validation data best, in a life of its own on the fast engine."""
+        if self.design.readout.ridge != "auto":
+            return self.design.readout.ridge
+        trial = replace(self, validation=True)
+        life = trial.begin(trial.fast_engine())
+        regression = train(life, trial.task, self.design.readout)[0]
+        return max(RIDGES, key=lambda ridge: merit(forecast(life, trial.task, regression.solve(ridge)), trial.task))
+
     @property
-    def noisy(self) -> bool:
-        return self.design.reservoir.noise > 0
+    def converters(self) -> Converters:
+        bits = self.design.periphery
+        return Converters(bits.dac_bits, bits.dac_range, bits.adc_bits, bits.readout_bits) if self.chip else IDEAL
 
     def noise(self) -> Noise:
         return state_noise(self.design.seed, self.design.reservoir.noise, self.network.neurons)
 
-    def begin(self, engine: Engine, *observers: Observer) -> Life:
-        return Life(engine, self.noise(), self.design.readout.taps, *observers)
+    def fast_engine(self) -> Engine:
+        return NativeEngine(self.chip, self.chip.power_on) if self.chip else IdealEngine(self.network)
 
-    def perform(self, engine: Engine, ideal_readout: Readout | None, *observers: Observer) -> Outcome:
-        """Washout, training, forecasts, and forecasts with the ideal ESN's readout (its own, if that is None)."""
-        life = self.begin(engine, *observers)
-        readout, states = train(life, self.task, self.design.readout.ridge)
+    def begin(self, engine: Engine, observers: Sequence[Observer] = ()) -> Life:
+        return Life(engine, self.noise(), self.design.readout.taps, observers, self.converters)
+
+    def perform(
+        self,
+        engine: Engine | None = None,
+        observers: Sequence[Observer] = (),
+        transfer: Callable[[Readout], Readout] | None = None,
+    ) -> Outcome:
+        """Washout, training and forecasts; then, with `transfer`, forecasts with the readout that it gives."""
+        ridge, life = self.ridge, self.begin(engine or self.fast_engine(), observers)
+        regression, states = train(life, self.task, self.design.readout)
+        readout = regression.solve(ridge)
         own = forecast(life, self.task, readout)
-        transferred = forecast(life, self.task, ideal_readout or readout)
+        transferred = forecast(life, self.task, transfer(readout)) if transfer else None
         return Outcome(readout, states, own, transferred, life.seconds)
+
+    def score(self, forecasts: Forecasts) -> Score:
+        return Score.of(forecasts, self.task, self.ridge)
 
     def reporter(self, progress: Progress, stage: str) -> Observer:
         steps = self.steps

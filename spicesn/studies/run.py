@@ -1,70 +1,96 @@
 """The main job: the same life on the ideal ESN and on the circuit, and how they compare."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
+from spicesn.base.errors import NgspiceMissingError
 from spicesn.base.types import Floats, Progress
-from spicesn.chip import Chip, build_chip
+from spicesn.chip import Chip
+from spicesn.chip.energy import periphery_joules
+from spicesn.chip.fluctuations import amplifier_noise, hold_noise
 from spicesn.design import Design
-from spicesn.engines.ideal import IdealEngine
-from spicesn.engines.ngspice import record_waveforms, trace_device
+from spicesn.engines.native.static import StaticArray
 from spicesn.esn import baselines
-from spicesn.esn.forecasting import Forecasts, forecast, train
+from spicesn.esn.forecasting import Forecasts
 from spicesn.esn.scores import Score
-from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
-from spicesn.store.results import Convergence, Results, Seconds, SignalFacts
+from spicesn.store.results import Energy, Results, Seconds, SignalFacts
 from spicesn.store.run import Run
-from spicesn.studies.convergence import perform_converged
+from spicesn.studies.circuit import CircuitRun, perform_checked, traces
 from spicesn.studies.doctor import versions
-from spicesn.studies.hysteresis import hysteresis_loops
+from spicesn.studies.estimate import estimate
 from spicesn.studies.netlist import experiment_netlist
 from spicesn.studies.protocol import Experiment, Outcome
 from spicesn.studies.spec import judge
-from spicesn.studies.witness import Witness
 
 STORED_STEPS = 1000
-WAVEFORM_STEPS = 5
 
 
-@dataclass(frozen=True)
-class CircuitRun:
-    """What a circuit engine adds to an `Outcome`: its checks, and the traces that only it can draw."""
-
-    outcome: Outcome
-    witness: Witness
-    waveforms: Floats
-    hysteresis: Floats
-    convergence: Convergence | None = None
+@contextmanager
+def ngspice_for(design: Design) -> Iterator[Ngspice | None]:
+    """The native engine can run without it."""
+    try:
+        ngspice = Ngspice()
+    except NgspiceMissingError:
+        if design.engine == "ngspice":
+            raise
+        ngspice = None
+    try:
+        yield ngspice
+    finally:
+        if ngspice:
+            ngspice.close()
 
 
 def run_design(design: Design, progress: Progress) -> Run:
-    experiment = Experiment.of(design)
-    chip = build_chip(design, experiment.network)
-    with Ngspice() as ngspice:
-        ideal = experiment.perform(IdealEngine(experiment.network), None, experiment.reporter(progress, "ideal ESN"))
-        circuit = _on_ngspice(ngspice, experiment, chip, ideal, progress)
-        log, tools = ngspice.log(), {"ngspice": str(ngspice.version)}
+    estimate(design, klu=True)  # refuse at once what no ngspice could do
+    with ngspice_for(design) as ngspice:
+        progress(f"preparing; this run needs {estimate(design, bool(ngspice and ngspice.has_klu))}", 0)
+        ideal = Experiment.ideal(design)
+        task, chip = ideal.task, ideal.build_chip()
+        experiment = ideal.on(chip)
+        reference = ideal.perform(observers=[ideal.reporter(progress, "ideal ESN")], transfer=lambda own: own)
+        circuit = perform_checked(ngspice, experiment, chip, reference.readout, progress)
+        drawn = traces(ngspice, experiment, chip, circuit)
+        log, tools = (ngspice.log(), {"ngspice": str(ngspice.version)}) if ngspice else ("", {})
     progress("baselines", 0)
-    references = _baselines(experiment)
-    arrays = _arrays(experiment, chip, ideal, circuit, references)
-    task, score = experiment.task, Score.of(circuit.outcome.forecasts, experiment.task)
+    others = {"no_crossbar": ideal.without_crossbar().perform().forecasts, "linear": baselines.linear(task)}
+    if task.free_running:
+        others["persistence"] = baselines.persistence(task)
+    assert circuit.outcome.transferred
+    rounds = {
+        "ideal": reference.forecasts,
+        "circuit": circuit.outcome.forecasts,
+        "transferred": circuit.outcome.transferred,
+    }
+    arrays = _network_arrays(ideal, reference, circuit, rounds | others) | _device_arrays(chip, circuit) | drawn
+    score, consumption = experiment.score(rounds["circuit"]), circuit.witness.engine.consumption
     results = Results(
         engine=design.engine,
-        steps=experiment.steps,
+        steps=ideal.steps,
         devices=len(chip.layout),
         state_error_max=arrays["state_error"].max(),
-        seconds=Seconds(ideal=ideal.seconds, circuit=circuit.outcome.seconds),
-        ideal=Score.of(ideal.forecasts, task),
+        seconds=Seconds(ideal=reference.seconds, circuit=circuit.outcome.seconds),
+        ideal=ideal.score(rounds["ideal"]),
         circuit=score,
-        transferred=Score.of(circuit.outcome.transferred, task),
-        baselines={name: Score.of(forecasts, task) for name, forecasts in references.items()},
-        signal=SignalFacts(title=task.title, dt=task.schedule.dt, lyapunov_steps=task.lyapunov_steps),
+        transferred=ideal.score(rounds["transferred"]),
+        baselines={name: Score.of(forecasts, task) for name, forecasts in others.items()},
+        signal=SignalFacts.of(task),
         noise_volts=design.reservoir.noise * chip.read_voltage,
-        conductance_change_max=abs(arrays["end_conductance"] / arrays["start_conductance"] - 1).max(),
+        hold_noise_volts=hold_noise(chip),
+        amplifier_noise_volts=float(np.sqrt(np.mean(amplifier_noise(chip) ** 2))),
+        wire_loss_max=arrays["wire_loss"].max(),
+        conductance_change_max=_relative_change(arrays["start_conductance"], arrays["end_conductance"]),
         convergence=circuit.convergence,
+        agreement=circuit.agreement,
+        unverified=circuit.unverified,
+        energy=Energy(
+            array_joules=consumption.joules_a_step,
+            peak_amps=consumption.peak_amps,
+            estimated_joules=periphery_joules(chip, circuit.outcome.readout.weights.size),
+        ),
         spec=judge(design.spec, score),
         versions=versions() | tools,
     )
@@ -72,28 +98,15 @@ def run_design(design: Design, progress: Progress) -> Run:
     return Run(complete, results, arrays, experiment_netlist(experiment, chip), log)
 
 
-def _on_ngspice(ngspice: Ngspice, experiment: Experiment, chip: Chip, ideal: Outcome, progress: Progress) -> CircuitRun:
-    outcome, witness, convergence = perform_converged(ngspice, experiment, chip, ideal.readout, progress)
-    inputs = witness.inputs[:WAVEFORM_STEPS]
-    noise = experiment.noise().take(len(inputs))
-    waveforms = record_waveforms(ngspice, chip, inputs, noise, Resolution(convergence.level))
-    loops = hysteresis_loops(partial(trace_device, ngspice), chip.device)
-    return CircuitRun(outcome, witness, waveforms, loops, convergence)
+def _relative_change(start: Floats, end: Floats) -> float:
+    return float((abs(end - start) / np.maximum(start, 1e-6 * start.max())).max())
 
 
-def _baselines(experiment: Experiment) -> dict[str, Forecasts]:
-    task, network = experiment.task, experiment.network
-    life = experiment.begin(IdealEngine(replace(network, weights=0 * network.weights)))
-    no_crossbar = forecast(life, task, train(life, task, experiment.design.readout.ridge)[0])
-    return {"no_crossbar": no_crossbar, "linear": baselines.linear(task), "persistence": baselines.persistence(task)}
-
-
-def _arrays(
-    experiment: Experiment, chip: Chip, ideal: Outcome, circuit: CircuitRun, references: dict[str, Forecasts]
+def _network_arrays(
+    experiment: Experiment, ideal: Outcome, circuit: CircuitRun, rounds: dict[str, Forecasts]
 ) -> dict[str, np.ndarray]:
-    network, outcome, end = experiment.network, circuit.outcome, circuit.witness.state.devices
+    network, outcome = experiment.network, circuit.outcome
     weights, stored = network.weights.tocoo(), min(STORED_STEPS, len(ideal.states))
-    rounds = {"ideal": ideal.forecasts, "circuit": outcome.forecasts, "transferred": outcome.transferred, **references}
     by_channel = {
         "w_in": network.w_in,
         "inputs": experiment.task.inputs[:stored],
@@ -112,12 +125,22 @@ def _arrays(
         "state_error": np.array([abs(a - b).max() for a, b in zip(outcome.states, ideal.states, strict=True)]),
         "ideal_w_out": ideal.readout.weights,
         "circuit_w_out": outcome.readout.weights,
-        "device_row": chip.layout.row,
-        "device_column": chip.layout.column,
-        "target_conductance": chip.target_conductance,
-        "start_conductance": chip.device.conductance(chip.programmed),
-        "end_conductance": chip.device.conductance(end),
+    }
+
+
+def _device_arrays(chip: Chip, circuit: CircuitRun) -> dict[str, np.ndarray]:
+    layout, start, end = chip.layout, chip.conductance(chip.cells.states), circuit.witness.state.devices
+    loss = np.zeros(len(layout))
+    if chip.design.has_wires or chip.design.periphery.driver_resistance:
+        ohms = 1 / np.maximum(start, 1e-30) + chip.cells.series
+        array = StaticArray(layout, ohms, chip.design.periphery.driver_resistance)
+        loss = 1 - ohms * array.currents(np.ones((1, layout.shape[0])), np.arange(len(layout)), len(layout))[0]
+    return {
+        "device_row": layout.row,
+        "device_column": layout.column,
+        "target_conductance": chip.cells.target,
+        "start_conductance": start,
+        "end_conductance": chip.conductance(end),
         "end_device_states": end,
-        "waveforms": circuit.waveforms,
-        "hysteresis": circuit.hysteresis,
+        "wire_loss": loss,
     }

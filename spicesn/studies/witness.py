@@ -1,19 +1,13 @@
 """Keeping a few stretches of a circuit's life, so that they can be simulated again and compared."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from spicesn.base.types import Floats
 from spicesn.chip import ChipState
-from spicesn.esn.stepping import STRETCH_STEPS, Engine, Stretch
-
-
-class CircuitEngine(Engine, Protocol):
-    @property
-    def state(self) -> ChipState:
-        """A copy of the chip's state now."""
+from spicesn.engines.circuit import CircuitEngine
+from spicesn.esn.stepping import STRETCH_STEPS, Stretch
 
 
 @dataclass(frozen=True)
@@ -29,14 +23,14 @@ class Witness:
     """
 
     def __init__(self, engine: CircuitEngine) -> None:
-        self._engine = engine
+        self.engine = engine
         self.state = engine.state
         self._inputs: list[Floats] = []
         self._kept: dict[str, Excerpt] = {}
         self._most_movement = -1.0
 
     def __call__(self, stretch: Stretch) -> None:
-        before, self.state = self.state, self._engine.state
+        before, self.state = self.state, self.engine.state
         self._inputs.append(stretch.inputs.copy())
         if self._kept and len(stretch.inputs) < min(STRETCH_STEPS, len(self._kept["last"].stretch.inputs)):
             return  # the remnant of a phase says less than a whole stretch

@@ -1,0 +1,97 @@
+"""The devices of one die: which crosspoints have one, and how each differs from its target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spicesn.base.errors import InputError
+from spicesn.base.randomness import stream
+from spicesn.base.types import Floats, Ints
+from spicesn.chip.mapping import Mapping
+from spicesn.design import Design
+
+PROGRAMMING_CELSIUS = 27.0
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Arrays of (device,). The first `weights` devices hold weights; any others are unused crosspoints."""
+
+    weights: int
+    target: Floats  # siemens, of the memristor alone
+    states: Floats  # at power-on
+    gain: Floats  # multiplies the model's current
+    stuck: np.ndarray  # these never move
+    series: Floats  # ohms of the access transistor
+
+
+def crosspoints(mapping: Mapping, design: Design) -> tuple[Ints, Ints]:
+    """The row and column of every device."""
+    if design.array.unused == "empty":
+        return mapping.row, mapping.column
+    unused = np.ones((design.reservoir.neurons, 2 * design.reservoir.neurons), dtype=bool)
+    unused[mapping.row, mapping.column] = False
+    row, column = np.nonzero(unused)
+    return np.concatenate([mapping.row, row]), np.concatenate([mapping.column, column])
+
+
+def draw_cells(mapping: Mapping, count: int, design: Design) -> Cells:
+    """Freshly made devices: all at their lowest conductance, but for those that are stuck on."""
+    variation, (lowest, highest) = design.variation, design.device.conductance_range()
+    holds_weight = np.arange(count) < len(mapping.conductance)
+    series = np.where(holds_weight, design.array.access_on, design.array.access_off) * (design.array.unused == "1t1r")
+    target = np.full(count, lowest)
+    target[holds_weight] = mapping.conductance
+    # The two kinds of fault take opposite ends of one draw, so raising one leaves the other where it was.
+    luck = _stream(design, "stuck cells").uniform(size=count)
+    stuck_on, stuck_off = luck < variation.stuck_on, luck >= 1 - variation.stuck_off
+    states = design.device.state_for(np.where(stuck_on, highest, lowest))
+    gain = np.exp(variation.spread * _stream(design, "spread").standard_normal(count))
+    return Cells(len(mapping.conductance), target, states, gain, stuck_on | stuck_off, series)
+
+
+def wanted_conductance(cells: Cells, design: Design) -> Floats:
+    """(weight,): what programming aims at, which is the nearest level to each target."""
+    target, levels = cells.target[: cells.weights], design.variation.levels
+    if not levels:
+        return target
+    lowest = design.device.conductance_range()[0]
+    spacing = (target.max() - lowest) / (levels - 1)
+    if not spacing:
+        raise InputError("variation.levels has no range to divide: every weight is at R_off. Raise array.g_max.")
+    return lowest + spacing * np.round((target - lowest) / spacing)
+
+
+def written_directly(cells: Cells, design: Design) -> Floats:
+    """The states after each weight's device is set, without being read back, as if it were a nominal one."""
+    error = design.variation.programming_error * _stream(design, "programming error").standard_normal(cells.weights)
+    conductance = design.device.conductance(cells.states)
+    conductance[: cells.weights] = wanted_conductance(cells, design) * np.exp(error)
+    return _states_for(conductance, cells, design)
+
+
+def aged(cells: Cells, design: Design) -> Floats:
+    """The states after `variation.age`."""
+    variation = design.variation
+    if not (variation.age and (variation.drift or variation.drift_spread)):
+        return cells.states
+    pace = variation.drift + variation.drift_spread * _stream(design, "drift").standard_normal(len(cells.states))
+    return _states_for(
+        design.device.conductance(cells.states) * np.exp(-pace * np.log10(1 + variation.age)), cells, design
+    )
+
+
+def warmed(cells: Cells, design: Design) -> Floats:
+    """The gains at the chip's temperature."""
+    variation = design.variation
+    return cells.gain * np.exp(variation.temperature_coefficient * (variation.temperature - PROGRAMMING_CELSIUS))
+
+
+def _states_for(conductance: Floats, cells: Cells, design: Design) -> Floats:
+    """An error or a drift ends where the device's range does."""
+    reachable = np.clip(conductance, *design.device.conductance_range())
+    return np.where(cells.stuck, cells.states, design.device.state_for(reachable))
+
+
+def _stream(design: Design, name: str) -> np.random.Generator:
+    return stream(name, design.seed, design.die)

@@ -1,0 +1,23 @@
+"""An estimate of the periphery's energy, from the design's stated figures."""
+
+import numpy as np
+
+from spicesn.chip.chip import Chip
+
+UNSTATED_BITS = 12  # for a converter that the design leaves ideal
+
+
+def periphery_joules(chip: Chip, readout_size: int) -> dict[str, float]:
+    """For one step, by kind of block."""
+    figures, periphery = chip.design.energy, chip.design.periphery
+    neurons, channels = chip.network.w_in.shape
+    levels = neurons * 2 ** (periphery.adc_bits or UNSTATED_BITS) + channels * 2 ** (
+        periphery.dac_bits or UNSTATED_BITS
+    )
+    return {
+        "row drivers": figures.driver * len(np.unique(chip.layout.row_line)),
+        "column amplifiers": figures.amplifier * chip.period * len(chip.amplifiers.line),
+        "neurons": figures.neuron * neurons,
+        "converters": figures.conversion * levels,
+        "W_out": figures.multiply * readout_size,
+    }

@@ -1,0 +1,225 @@
+"""One block of the array through one phase of the clock: currents, device states, and amplifier outputs."""
+
+import math
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from spicesn.base.types import Floats
+from spicesn.engines.circuit import STATE_SLACK
+from spicesn.engines.compiling import inner
+from spicesn.engines.native import wires
+from spicesn.engines.native.law import evaluate
+from spicesn.engines.native.packing import Columns, Constants, Devices
+from spicesn.engines.native.wiring import Wiring
+from spicesn.engines.neurons import add_inputs
+
+WIRE_TOLERANCE = 1e-9  # relative residual
+MOVE_TOLERANCE = 1e-6  # in x, and relative in conductance: of a move too small to matter, and of a substep's error
+MAX_NEWTON = 60
+MAX_SUBSTEPS = 1_000_000
+SCRATCH_ROWS = 12 + wires.SCRATCH_ROWS
+
+OK, UNCONVERGED, OUT_OF_RANGE, TOO_FAST = range(4)
+WARM = np.True_  # not a literal, for which numba would compile everything again
+
+
+class Block(NamedTuple):
+    """One block's share of the chip, and room to work in."""
+
+    number: int
+    parameters: tuple[float, ...]
+    wiring: Wiring
+    devices: Devices
+    columns: Columns
+    constants: Constants
+    scratch: Floats
+
+
+# The rows of the scratch array.
+SOURCE, VOLTS, CURRENT, RATE, TRIAL, FIRST_RATE, OHMS, KNEE, LOAD, FLOW, LIFT, FIXED, SOLVER = range(13)
+
+
+@numba.njit(inline="always")
+def _cells(block: Block, row: int) -> Floats:
+    return block.scratch[row, : block.wiring.column_levels[block.number, -1]]
+
+
+@inner
+def _apply_rows(block: Block, held: Floats, level: float) -> None:
+    """The voltage across each cell if no current flowed."""
+    source, row, volts = _cells(block, SOURCE), block.devices.row[block.number], level * block.constants.read_voltage
+    for k in range(len(source)):
+        source[k] = volts * held[row[k]]
+    if block.constants.lifted:
+        levels, lift = block.wiring.column_levels[block.number], block.scratch[LIFT]
+        for depth in range(len(levels) - 1):
+            cells = source[levels[depth] : levels[depth + 1]]
+            for k in range(len(cells)):
+                cells[k] -= lift[k]
+
+
+@inner
+def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_) -> bool:
+    """Divide each source between device and wires, by Newton's method: one pass if the device is ohmic."""
+    source, volts, current = _cells(block, SOURCE), _cells(block, VOLTS), _cells(block, CURRENT)
+    ohms, knee, load, drive = _cells(block, OHMS), _cells(block, KNEE), _cells(block, LOAD), _cells(block, FLOW)
+    gain, series, parameters = block.devices.gain[block.number], block.devices.series[block.number], block.parameters
+    if not warm:
+        for k in range(len(source)):
+            volts[k] = source[k]
+    for iteration in range(MAX_NEWTON):
+        for k in range(len(source)):  # the device's tangent: volts = knee + ohms current
+            amps, slope, _, _ = evaluate(key, parameters, state[k], volts[k])
+            ohms[k] = 1 / (gain[k] * slope + 1e-30)
+            knee[k] = volts[k] - ohms[k] * gain[k] * amps
+        for k in range(len(source)):
+            load[k], drive[k] = ohms[k] + series[k], source[k] - knee[k]
+        solver = block.scratch[SOLVER:]
+        if not wires.solve_currents(
+            block.wiring, block.number, load, drive, current, warm | (iteration > 0), WIRE_TOLERANCE, solver
+        ):
+            return False
+        change = size = 0.0
+        for k in range(len(source)):
+            solved = knee[k] + ohms[k] * current[k]
+            change += (solved - volts[k]) ** 2
+            size += source[k] ** 2
+            volts[k] = solved
+        if block.constants.ohmic or change <= WIRE_TOLERANCE * size + 1e-30:  # Newton's error is the change squared
+            return True
+    return False
+
+
+@inner
+def _settle(
+    key: int, block: Block, state: Floats, held: Floats, level: float, warm: bool | np.bool_, seconds: float
+) -> int:
+    """Fill CURRENT and RATE for these states. Returns how many devices would move much in `seconds`; -1 on failure."""
+    _apply_rows(block, held, level)
+    if block.constants.coupled and not _share_voltage(key, block, state, warm):
+        return -1
+    volts, current = _cells(block, VOLTS if block.constants.coupled else SOURCE), _cells(block, CURRENT)
+    rate, parameters = _cells(block, RATE), block.parameters
+    gain, pace = block.devices.gain[block.number], block.devices.pace[block.number]
+    moving = 0
+    for k in range(len(volts)):
+        amps, _, speed, weight = evaluate(key, parameters, state[k], volts[k])
+        current[k], rate[k] = gain[k] * amps, pace[k] * speed
+        moving += not seconds * weight * abs(pace[k] * speed) <= MOVE_TOLERANCE
+    return moving
+
+
+@inner
+def _integrate(key: int, block: Block, held: Floats, droop: float, seconds: float) -> int:
+    """Heun's method with Euler's as its error estimate, solving the wires again at every stage."""
+    state, rate = block.devices.state[block.number], _cells(block, RATE)
+    trial, first_rate = _cells(block, TRIAL), _cells(block, FIRST_RATE)
+    left = step = seconds
+    for _ in range(MAX_SUBSTEPS):
+        for k in range(len(rate)):
+            first_rate[k] = rate[k]
+        while True:
+            for k in range(len(rate)):  # beyond its range a device may have a negative resistance
+                trial[k] = min(max(state[k] + step * first_rate[k], 0.0), 1.0)
+            if _settle(key, block, trial, held, math.exp(-droop * (seconds - left + step)), WARM, 0.0) < 0:
+                return UNCONVERGED
+            error = 1e-9
+            for k in range(len(rate)):
+                weight = evaluate(key, block.parameters, trial[k], 0.0)[3]
+                overshoot = abs(state[k] + step * first_rate[k] - trial[k])
+                error = max(error, (weight * step / 2 * abs(rate[k] - first_rate[k]) + overshoot / 20) / MOVE_TOLERANCE)
+            if error <= 1:
+                break
+            step *= max(0.05, 0.9 / math.sqrt(error))
+            if not step > 1e-15 * seconds:
+                return TOO_FAST
+        for k in range(len(rate)):
+            state[k] += step / 2 * (first_rate[k] + rate[k])
+            if not -STATE_SLACK <= state[k] <= 1 + STATE_SLACK:
+                return OUT_OF_RANGE
+        if step >= left:
+            return OK
+        left -= step
+        step = min(left, step * min(4.0, 0.9 / math.sqrt(error)))
+    return TOO_FAST
+
+
+@inner
+def _prepare_columns(block: Block, inputs: Floats) -> None:
+    """FIXED: the amps from input and bias into a column at 0 V. LIFT: its volts if the devices gave no current."""
+    columns, ohms = block.columns, block.constants.input_resistance
+    fixed, lift = block.scratch[FIXED, : columns.lines[block.number]], block.scratch[LIFT]
+    for k in range(len(fixed)):
+        fixed[k] = 0.0
+    add_inputs(fixed, columns.fixed[block.number], inputs)
+    if block.constants.lifted:
+        offset, conductance = columns.offset[block.number], columns.fixed_conductance[block.number]
+        for k in range(len(fixed)):
+            lift[k] = (offset[k] + ohms * fixed[k]) / (1 + ohms * conductance[k])
+
+
+@inner
+def _amplify(block: Block, share: float, summed: Floats) -> None:
+    """Add `share` of each amplifier's output, in units of x, to its neuron."""
+    columns, constants, index = block.columns, block.constants, block.number
+    levels, current, flow = block.wiring.column_levels[index], _cells(block, CURRENT), block.scratch[FLOW]
+    total, output = columns.current[index], block.scratch[FIXED, : columns.lines[index]]
+    for k in range(len(output)):
+        total[k] = output[k]
+    for depth in range(len(levels) - 1):
+        cells = current[levels[depth] : levels[depth + 1]]
+        for k in range(len(cells)):
+            total[k] += cells[k]
+    offset, conductance, sign = columns.offset[index], columns.fixed_conductance[index], columns.sign[index]
+    ohms, scale = constants.input_resistance, share / constants.read_voltage
+    if constants.lifted:
+        for k in range(len(output)):
+            total[k] = (total[k] - conductance[k] * offset[k]) / (1 + ohms * conductance[k])
+    for k in range(len(output)):
+        volts = (constants.feedback_resistance - ohms) * total[k] - offset[k]
+        flow[k] = scale * sign[k] * min(max(volts, -constants.swing), constants.swing)
+    neuron = columns.neuron[index]
+    for k in range(len(output)):
+        summed[neuron[k]] += flow[k]
+
+
+@inner
+def run_phase(
+    key: int,
+    block: Block,
+    phase: Floats,
+    held: Floats,
+    inputs: Floats,
+    warm: bool | np.bool_,
+    summed: Floats,
+    meter: Floats,
+) -> int:
+    """`phase` is a `Phase`. `meter` gets the power that the rows deliver and the sum of the cells' currents."""
+    seconds, droop, level, lag = phase[0], phase[1] * block.constants.droop, phase[2], phase[3]
+    state, rate = block.devices.state[block.number], _cells(block, RATE)
+    _prepare_columns(block, inputs)
+    moving = _settle(key, block, state, held, level, warm, seconds)
+    if moving < 0:
+        return UNCONVERGED
+    if moving:
+        if droop and _settle(key, block, state, held, 1.0, WARM, 0.0) < 0:
+            return UNCONVERGED
+        status = _integrate(key, block, held, droop, seconds)
+        if status != OK:
+            return status
+        if droop and _settle(key, block, state, held, level, WARM, 0.0) < 0:
+            return UNCONVERGED
+        seconds = 0.0  # they have moved
+    source, current = _cells(block, SOURCE), _cells(block, CURRENT)
+    watts = amps = 0.0
+    outside = 0
+    for k in range(len(rate)):  # too small a move to change a current: one Euler step is exact to its square
+        state[k] += seconds * rate[k]
+        outside += abs(state[k] - 0.5) > 0.5 + STATE_SLACK
+        watts += source[k] * current[k]
+        amps += abs(current[k])
+    meter[0], meter[1] = watts, amps
+    _amplify(block, 1 - lag, summed)
+    return OUT_OF_RANGE if outside else OK

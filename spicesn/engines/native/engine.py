@@ -1,0 +1,90 @@
+"""The native engine behind the stepping interface."""
+
+from functools import partial
+
+import numba
+import numpy as np
+
+from spicesn.base.errors import SimulationError
+from spicesn.base.types import Floats
+from spicesn.chip import Chip, ChipState
+from spicesn.chip.fluctuations import Fluctuations
+from spicesn.engines.circuit import Consumption, StateRangeError
+from spicesn.engines.native import array, stepping
+from spicesn.engines.native.law import law_of
+from spicesn.engines.native.packing import Phase, pack, phases
+from spicesn.engines.native.threads import ThreadChooser
+
+THREADED_FROM = 4000  # devices; with fewer, waking a second thread costs more than it saves
+
+
+def failure(status: int) -> SimulationError:
+    if status == array.OUT_OF_RANGE:
+        return StateRangeError()
+    if status == array.TOO_FAST:
+        return SimulationError("A device switches too fast to be integrated. Lower the voltage across it.")
+    return SimulationError("The currents in the wires did not converge. Lower the wire resistance or the tile size.")
+
+
+class NativeEngine:
+    """With `probed`, `column_currents` can be read after each step; without, ideal tiles are merged for speed."""
+
+    def __init__(self, chip: Chip, start: ChipState, probed: bool = False) -> None:
+        law, network, periphery = law_of(chip.device), chip.network, chip.design.periphery
+        self._packed = packed = pack(chip, start, law.ohmic, by_tile=probed)
+        self._first_step = start.step
+        droop = float(np.exp(-periphery.hold_droop * chip.period / 2))
+        schedule = phases(chip)
+        if probed and schedule[-1].level != droop:
+            schedule.append(Phase(0, 1, droop, 1))  # a look at the currents as they are at the end of the droop
+        blocks = len(packed.columns.lines)
+        threads = min(numba.get_num_threads(), blocks) if blocks > 1 and len(chip.layout) >= THREADED_FROM else 1
+        width = max(packed.devices.state.shape[1], packed.columns.sign.shape[1])
+        self._neurons = stepping.Neurons(
+            held=start.held.astype(float),
+            summed=start.summed.astype(float),
+            drive=np.empty(network.neurons),
+            inputs=start.inputs.astype(float),
+            kept=(1 - network.leak) * droop,
+            leak=float(network.leak),
+            noise_inside=network.noise_inside_tanh,
+        )
+        self._bench = stepping.Bench(
+            phases=np.array(schedule, dtype=float),
+            scratch=np.zeros((threads, array.SCRATCH_ROWS, width)),
+            readings=np.zeros((blocks, len(schedule), 8)),
+            totals=np.array([0.0, 0.0, start.step]),
+        )
+        self._fluctuations = Fluctuations(chip, max(start.step - 1, 0))
+        if start.step and (earlier := self._fluctuations.take(1)[2][0]).size:  # it lasts through the hold phase
+            packed.devices.gain[:] *= 1 + earlier[packed.devices.number]
+        self._threads = ThreadChooser(threads)
+        self._calm = (np.empty((1, 0)),) * 3
+        parts = (packed.wiring, packed.devices, packed.columns, packed.constants, self._neurons, self._bench)
+        # Bound to one signature, because numba would take longer to type these arguments than to run a step.
+        signature = tuple(map(numba.typeof, (law.parameters, *parts, threads, *self._calm, *self._calm)))
+        self._run = partial(stepping.stepper(law.key, threads > 1).compile(signature), law.parameters, *parts)
+
+    def run(self, inputs: Floats, noise: Floats, states: Floats) -> None:
+        fluctuations = self._fluctuations.take(len(inputs)) if self._fluctuations.present else self._calm
+        assert states.flags.c_contiguous
+        inputs, noise = np.ascontiguousarray(inputs, float), np.ascontiguousarray(noise, float)
+        if status := self._run(self._threads.choose(len(inputs)), *fluctuations, inputs, noise, states):
+            raise failure(status)
+
+    @property
+    def state(self) -> ChipState:
+        """At the instant of the last sample."""
+        neurons, devices = self._neurons, self._packed.devices.state.take(self._packed.device_places)
+        step = int(self._bench.totals[stepping.STEPS])
+        return ChipState(step, neurons.held.copy(), neurons.summed.copy(), neurons.inputs.copy(), devices)
+
+    @property
+    def column_currents(self) -> Floats:
+        """(amplifier,): amps into each, at the instant of the last sample."""
+        return self._packed.columns.current.take(self._packed.amplifier_places)
+
+    @property
+    def consumption(self) -> Consumption:
+        joules, peak_amps, steps = self._bench.totals
+        return Consumption(joules / (steps - self._first_step), peak_amps)

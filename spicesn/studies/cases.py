@@ -1,0 +1,188 @@
+"""The one way to run many independent cases: in this process, in local workers, or on a Dask cluster."""
+
+import hashlib
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import loky
+import numba
+from pydantic import BaseModel
+from pydantic_core import to_json
+from threadpoolctl import threadpool_limits
+
+from spicesn import __version__
+from spicesn.base.errors import InputError, SimulationError
+from spicesn.base.processes import exit_with_parent
+from spicesn.base.types import Progress, no_progress
+from spicesn.store.cases import CaseLog
+
+MAX_CASES = 100_000
+MAX_WORKERS = 512
+RESTARTS = 3  # of the local workers, with no case finished in between
+
+Result = TypeVar("Result", bound=BaseModel)
+Arguments = tuple[Any, ...]
+
+
+def fingerprint(*values: Any) -> str:
+    """A short name for designs, numbers, text and arrays."""
+    text = to_json(values, fallback=lambda array: hashlib.sha256(array.tobytes()).hexdigest())
+    return hashlib.sha256(text).hexdigest()[:24]
+
+
+class Runner:
+    """Use it in a `with` block, after `open`. Each case runs on one thread, so where it runs changes no result."""
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        log: Path | None = None,
+        progress: Progress = no_progress,
+    ) -> None:
+        if workers is not None and not 1 <= workers <= MAX_WORKERS:
+            raise InputError(f"--workers {workers} is out of range: give 1 to {MAX_WORKERS}.")
+        self.progress = progress
+        self.reused = 0  # cases taken over from an earlier, interrupted run
+        self._workers, self._scheduler, self._log_path = workers or loky.cpu_count(), scheduler, log
+        self._log: CaseLog | None = None
+        self._executor: Executor | None = None
+        self._cleanup = ExitStack()
+
+    def open(self, *study: Any) -> Self:
+        """`study` is all that the cases depend on besides their arguments. Another study's log is refused."""
+        if self._log_path:
+            self._log = CaseLog(self._log_path, fingerprint(__version__, *study))
+        return self
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stop()
+
+    def map(
+        self, stage: str, function: Callable[..., Result], cases: Sequence[Arguments], kind: type[Result]
+    ) -> list[Result]:
+        """`function(*case)` for every case, in order. Each result is stored as soon as it arrives."""
+        check_case_count(len(cases))
+        names = [fingerprint(function.__name__, *case) for case in cases]
+        stored = self._log.results if self._log else {}
+        results = {name: kind.model_validate(stored[name]) for name in names if name in stored}
+        self.reused += len(results)
+        pending = {name: case for name, case in zip(names, cases, strict=True) if name not in results}
+        total = len(results) + len(pending)
+        self.progress(stage, len(results) / max(total, 1))
+        for name, result in self._finish(function, pending):
+            results[name] = result
+            if self._log:
+                self._log.add(name, result.model_dump())
+            self.progress(stage, len(results) / total)
+        return [results[name] for name in names]
+
+    def _finish(self, function: Callable[..., Result], pending: dict[str, Arguments]) -> Iterator[tuple[str, Result]]:
+        if not self._scheduler and (self._workers == 1 or len(pending) == 1):
+            yield from ((name, _on_one_thread(function, case)) for name, case in pending.items())
+            return
+        deaths = 0
+        while pending:
+            try:
+                for name, result in self._in_parallel(function, dict(pending)):
+                    del pending[name]
+                    deaths = 0
+                    yield name, result
+            except loky.BrokenProcessPool:
+                self._stop()
+                if (deaths := deaths + 1) > RESTARTS:
+                    raise SimulationError(
+                        "Worker processes keep dying, most likely for lack of memory. Lower --workers;"
+                        " the finished cases are kept."
+                    ) from None
+
+    def _in_parallel(
+        self, function: Callable[..., Result], cases: dict[str, Arguments]
+    ) -> Iterator[tuple[str, Result]]:
+        self._executor = self._executor or (self._connect() if self._scheduler else self._start_locally())
+        waiting, running = iter(cases.items()), dict[Future[Result], str]()
+        while True:
+            for name, case in islice(waiting, 4 * self._workers - len(running)):  # so that memory stays flat
+                running[self._executor.submit(_on_one_thread, function, case)] = name
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), self._result(future)
+
+    def _result(self, future: Future[Result]) -> Result:
+        try:
+            return future.result()
+        except Exception as error:
+            if type(error).__module__.startswith(("distributed", "concurrent")) and self._scheduler:
+                raise SimulationError(
+                    f"The cluster at {self._scheduler} lost a case ({type(error).__name__})."
+                    " Check its workers, and run the same command again to resume."
+                ) from None
+            raise
+
+    def _start_locally(self) -> Executor:
+        one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+        pool = loky.ProcessPoolExecutor(self._workers, initializer=_adopt, initargs=(os.getpid(),), env=one_thread)
+        self._cleanup.callback(pool.shutdown, kill_workers=True)
+        return pool
+
+    def _connect(self) -> Executor:
+        try:
+            from distributed import Client
+
+            client = self._cleanup.enter_context(Client(self._scheduler, timeout=10, set_as_default=False))
+            client.wait_for_workers(1, timeout=60)
+            theirs = set(client.run(_version).values())
+        except ImportError:
+            raise InputError(
+                "--scheduler needs Dask and spicesn, here and on every worker: install spicesn's `cluster` extra."
+            ) from None
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"No Dask scheduler with a worker answers at {self._scheduler} ({error}). Check --scheduler."
+            ) from None
+        if theirs != {__version__}:
+            raise InputError(
+                f"The cluster has spicesn {', '.join(sorted(theirs))}. Install {__version__} on it, as here."
+            )
+        self._workers = max(self._workers, sum(client.nthreads().values()))
+        return client.get_executor(pure=False)
+
+    def _stop(self) -> None:
+        self._executor = None
+        self._cleanup.close()
+
+
+def check_case_count(cases: int) -> None:
+    if cases > MAX_CASES:
+        raise InputError(
+            f"This study has {cases:,} cases, over the limit of {MAX_CASES:,}. Split it, or ask for fewer."
+        )
+
+
+def _on_one_thread(function: Callable[..., Result], case: Arguments) -> Result:
+    threads = numba.get_num_threads()
+    numba.set_num_threads(1)
+    try:
+        with threadpool_limits(1, "blas"):
+            return function(*case)
+    finally:
+        numba.set_num_threads(threads)
+
+
+def _adopt(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    exit_with_parent(parent)
+
+
+def _version() -> str:
+    return __version__

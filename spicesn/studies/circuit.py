@@ -1,0 +1,81 @@
+"""A chip's life on the engine that the design names, with that engine's own checks."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from spicesn.base.types import Floats, Progress
+from spicesn.chip import Chip
+from spicesn.engines import ngspice as on_ngspice
+from spicesn.engines.native import trace
+from spicesn.engines.native.engine import NativeEngine
+from spicesn.esn.readout import Readout
+from spicesn.spice.deck import Resolution
+from spicesn.spice.ngspice import Ngspice
+from spicesn.store.results import Agreement, Convergence
+from spicesn.studies.convergence import perform_converged
+from spicesn.studies.hysteresis import hysteresis_loops
+from spicesn.studies.protocol import Experiment, Outcome
+from spicesn.studies.verify import check_excerpts
+from spicesn.studies.witness import Witness
+
+WAVEFORM_STEPS = 5
+
+
+@dataclass(frozen=True)
+class CircuitRun:
+    outcome: Outcome
+    witness: Witness
+    convergence: Convergence | None = None
+    agreement: Agreement | None = None
+    unverified: str | None = None
+
+
+def perform_checked(
+    ngspice: Ngspice | None, experiment: Experiment, chip: Chip, readout: Readout, progress: Progress
+) -> CircuitRun:
+    """The last round of forecasts uses `readout`. Only the native engine can do without `ngspice`."""
+    if experiment.design.engine == "ngspice":
+        assert ngspice
+        return CircuitRun(*perform_converged(ngspice, experiment, chip, readout, progress))
+    progress("native engine", 0)
+    engine = NativeEngine(chip, chip.power_on)
+    witness = Witness(engine)
+    outcome = experiment.perform(engine, [witness, experiment.reporter(progress, "native engine")], lambda _: readout)
+    if not ngspice:
+        return CircuitRun(
+            outcome, witness, unverified="ngspice was not found. `spicesn doctor` says how to install it."
+        )
+    progress("ngspice checks a sample", 0)
+    check = check_excerpts(ngspice, experiment, chip, witness.excerpts)
+    if isinstance(check, str):
+        return CircuitRun(outcome, witness, unverified=check)
+    return CircuitRun(outcome, witness, agreement=check.required(ngspice.log()))
+
+
+def traces(ngspice: Ngspice | None, experiment: Experiment, chip: Chip, run: CircuitRun) -> dict[str, Floats]:
+    """The first clock periods' waveforms and the device's hysteresis, from the run's own engine."""
+    inputs = run.witness.inputs[:WAVEFORM_STEPS]
+    noise = experiment.noise().take(len(inputs))
+    if ngspice and run.convergence:
+        return {
+            "waveforms": on_ngspice.record_waveforms(ngspice, chip, inputs, noise, Resolution(run.convergence.level)),
+            "hysteresis": hysteresis_loops(partial(on_ngspice.trace_device, ngspice), chip.device),
+        }
+    return {
+        "waveforms": _sampled_waveforms(chip, inputs, noise),
+        "hysteresis": hysteresis_loops(trace.trace_device, chip.device),
+    }
+
+
+def _sampled_waveforms(chip: Chip, inputs: Floats, noise: Floats) -> Floats:
+    """As `record_waveforms` gives them, but the native engine knows a neuron only at its sampling instants."""
+    engine, rows = NativeEngine(chip, chip.power_on), []
+    for step in range(len(inputs)):
+        before = engine.state.held[0]
+        engine.run(inputs[step : step + 1], noise[step : step + 1], np.empty_like(noise[:1]))
+        summed, held = engine.state.summed[0], engine.state.held[0]
+        for half, volts in ((1, [inputs[step, 0], summed, held, before]), (2, [inputs[step, 0], np.nan, held, held])):
+            rows.append([(step + half / 2) * chip.period, 2 - half, *chip.read_voltage * np.array(volts)])
+    return np.array(rows)
