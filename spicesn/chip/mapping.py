@@ -13,6 +13,7 @@ from spicesn.design.hardware import Array
 # Low conductance means little current, wire drop and read disturb; this margin keeps off the very end of the range.
 END_MARGIN = 1.25
 PAIR_SPAN = 3.0  # the largest conductance of a pair over the idle one
+USUAL = (50e-6, 225e-6)  # siemens: where weights go on a device whose range has no lower end to start from
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,15 @@ def map_weights(weights: sparse.csr_array, array: Array, memristor_range: tuple[
     lowest, highest = device_range = tuple(g / (1 + g * series) for g in memristor_range)
     if highest <= lowest:
         raise InputError("The device's range cannot hold both reservoir.levels. Bring them closer, or widen it.")
-    span = sizes.max() / sizes.min() if array.mapping == "single" else min(PAIR_SPAN, np.sqrt(highest / lowest))
-    if span > highest / lowest * (1 + 1e-12):
+    ratio = highest / lowest if lowest else np.inf
+    span = sizes.max() / sizes.min() if array.mapping == "single" else min(PAIR_SPAN, np.sqrt(ratio))
+    if span > ratio * (1 + 1e-12):
         raise InputError(
             f"The weights span {sizes.min():.3g} to {sizes.max():.3g}, a ratio of {span:.3g}, but the device's range,"
-            f" {_describe(device_range)}, has a ratio of only {highest / lowest:.3g}."
+            f" {_describe(device_range)}, has a ratio of only {ratio:.3g}."
             ' Use array.mapping = "pair", closer reservoir.levels, or a device with a wider range.'
         )
-    floor = lowest * min(END_MARGIN, np.sqrt(highest / lowest / span))
+    floor = _floor(lowest, highest, span, array.g_max)
     largest = array.g_max or floor * span
     idle = 0.0 if array.mapping == "single" else floor
     least_allowed = idle * 1.01 or lowest * span
@@ -59,7 +61,22 @@ def map_weights(weights: sparse.csr_array, array: Array, memristor_range: tuple[
     return Mapping(row, column, conductance / (1 - conductance * series), unit)
 
 
+def usual_conductances(memristor_range: tuple[float, float], g_max: float | None) -> tuple[float, float]:
+    """About the least and the most that weights are given, for a caller who has no weights."""
+    lowest, highest = memristor_range
+    span = min(PAIR_SPAN, np.sqrt(highest / lowest)) if lowest else PAIR_SPAN
+    floor = _floor(lowest, highest, span, g_max)
+    return floor, min(max(g_max or floor * span, floor), highest)
+
+
+def _floor(lowest: float, highest: float, span: float, g_max: float | None) -> float:
+    """The least conductance to use, if the most is `span` times as much."""
+    if lowest:
+        return lowest * min(END_MARGIN, np.sqrt(highest / lowest / span))
+    return min(USUAL[0], min(USUAL[1], highest / END_MARGIN, g_max or np.inf) / span)
+
+
 def _describe(device_range: tuple[float, ...]) -> str:
     lowest, highest = device_range
-    ohms = f"{format_quantity(1 / highest, 'ohm')} to {format_quantity(1 / lowest, 'ohm')}"
+    ohms = f"{format_quantity(1 / highest, 'ohm')} to {format_quantity(1 / lowest, 'ohm') if lowest else 'open'}"
     return f"{ohms} ({format_quantity(lowest, 'S')} to {format_quantity(highest, 'S')})"

@@ -3,9 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cache
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import sympy
+from pydantic import model_validator
 
 from spicesn.base.keys import Section
 from spicesn.base.types import Floats
@@ -19,12 +21,25 @@ def parameters(names: str) -> tuple[sympy.Symbol, ...]:
     return tuple(sympy.symbols(names, real=True, seq=True))
 
 
+class Scales(NamedTuple):
+    """The sizes of a measured sweep, from which a fit starts."""
+
+    lowest_ohms: float
+    highest_ohms: float
+    volts: float  # the peak
+    seconds: float  # of one cycle
+
+
+Ranges = dict[str, tuple[float, float]]
+
+
 class Device(Section):
     """The `[device]` section of a design, and that device's two equations.
 
     The ngspice subcircuit and the native kernels are both generated from `current` and `rate`.
     """
 
+    choosable: ClassVar[bool] = True  # by `device.model`
     model: str
 
     @abstractmethod
@@ -35,9 +50,29 @@ class Device(Section):
     def rate(self) -> sympy.Expr:
         """dx/dt, from `x`, `v` and `i`."""
 
+    def fit_ranges(self, seen: Scales) -> Ranges:
+        """Where a fit starts to look for each parameter: two ends of one sign. It holds those that are left out."""
+        return {symbol.name: (value / 10, value * 10) for symbol, value in self.values.items() if value}
+
+    def combinations(self) -> dict[sympy.Expr, str]:
+        """What a sweep can determine even where it cannot tell the parameters apart, each with its unit."""
+        return {}
+
+    @classmethod
+    def bounds(cls, name: str) -> tuple[float, float]:
+        """The least and the most that a key may be."""
+        limits = cls.model_fields[name].metadata
+        low, high = (
+            next((float(getattr(limit, kind)) for limit in limits for kind in kinds if hasattr(limit, kind)), default)
+            for kinds, default in ((("ge", "gt"), -np.inf), (("le", "lt"), np.inf))
+        )
+        return low, high
+
     def describe(self) -> str:
         return ", ".join(
-            f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}" for name, value in self
+            f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
+            for name, value in self
+            if value is not None
         )
 
     def rate_under_voltage(self) -> sympy.Expr:
@@ -66,6 +101,17 @@ class Device(Section):
         for halving in range(2, 54):
             states += np.where((self.conductance(states) < distinct) == rising, 1, -1) * 0.5**halving
         return states[index]
+
+
+class Resistive(Device):
+    """A device whose resistance lies between two keys."""
+
+    @model_validator(mode="after")
+    def _range_is_not_empty(self) -> Self:
+        r_on, r_off = (dict(self)[name] for name in ("r_on", "r_off"))
+        if r_on >= r_off:
+            raise ValueError(f"device.r_on ({r_on:g} ohm) must be below device.r_off ({r_off:g} ohm)")
+        return self
 
 
 @cache

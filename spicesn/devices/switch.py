@@ -11,6 +11,7 @@ switch_voltage, switch_ratio = parameters("switch_voltage switch_ratio")
 class Switch(Device):
     """`reservoir.weights = "switching"` builds it on the design's device, whose state sets it and never moves."""
 
+    choosable = False
     model: str = "switch"
     base: SerializeAsAny[Device]
     switch_voltage: float

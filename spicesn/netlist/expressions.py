@@ -1,4 +1,4 @@
-"""SymPy expressions in the syntax of ngspice's B sources."""
+"""SymPy expressions in the syntax of ngspice's B sources, which is Verilog-A's too."""
 
 from collections.abc import Mapping
 
@@ -30,10 +30,18 @@ class SpicePrinter(StrPrinter):
     def _print_Abs(self, call: sympy.Abs) -> str:  # noqa: N802
         return f"abs({self._print(call.args[0])})"
 
+    def _print_And(self, both: sympy.And) -> str:  # noqa: N802
+        return " && ".join(f"({self._print(part)})" for part in both.args)
+
+    def _print_Or(self, either: sympy.Or) -> str:  # noqa: N802
+        return " || ".join(f"({self._print(part)})" for part in either.args)
+
     def _print_Pow(self, power: sympy.Pow, rational: bool = False) -> str:  # noqa: N802
         # ngspice's pow() drops the sign of its base in some modes, so it never gets an odd power.
         base, exponent = power.args
         factor = self.parenthesize(base, PRECEDENCE["Pow"])
+        if exponent.is_Float and float(exponent).is_integer():  # a parameter's value
+            return f"({self._print(base ** int(exponent))})"
         if exponent.is_negative:
             return f"(1/({self._print(base**-exponent)}))"
         if exponent == 2:

@@ -17,23 +17,23 @@ from spicesn.engines.native.law import Law, compile_for, evaluate, law_of
 TOLERANCE = 1e-9
 
 
-def trace_device(device: Device, times: Floats, volts: Floats, state: float) -> Floats:
+def trace_device(device: Device, times: Floats, volts: Floats, state: float, tolerance: float = TOLERANCE) -> Floats:
     """(point, 2): one device's current and state under a voltage that is linear between the given points."""
-    return trace_law(law_of(device), times, np.asarray(volts)[None], np.array([state]))[0]
+    return trace_law(law_of(device), times, np.asarray(volts)[None], np.array([state]), tolerance)[0]
 
 
-def trace_law(law: Law, times: Floats, volts: Floats, states: Floats) -> Floats:
+def trace_law(law: Law, times: Floats, volts: Floats, states: Floats, tolerance: float = TOLERANCE) -> Floats:
     """(device, point, 2), for devices that start in `states` and see `volts` (device, point)."""
     samples = np.empty((*volts.shape, 2))
     arrays = (np.array(values, dtype=float, order="C") for values in (times, volts, states))
-    if status := _tracer(law.key)(law.parameters, *arrays, samples):
+    if status := _tracer(law.key)(law.parameters, *arrays, tolerance, samples):
         raise failure(status)
     return samples
 
 
 @inner
 def _follow_ramp(
-    key: int, parameters: tuple[float, ...], state: float, volts: float, end_volts: float, seconds: float
+    key: int, parameters: tuple[float, ...], state: float, volts: float, end_volts: float, seconds: float, tolerance: float
 ) -> tuple[float, int]:
     """Bogacki and Shampine's third-order pair."""
     ramp, left, step = (end_volts - volts) / seconds, seconds, seconds
@@ -44,13 +44,18 @@ def _follow_ramp(
         c = evaluate(key, parameters, state + step * 3 / 4 * b, now + ramp * step * 3 / 4)[2]
         trial = state + step * (2 * a + 3 * b + 4 * c) / 9
         _, _, d, weight = evaluate(key, parameters, trial, now + ramp * step)
-        error = weight * step * abs(-5 * a / 72 + b / 12 + c / 9 - d / 8) / TOLERANCE
+        error = weight * step * abs(-5 * a / 72 + b / 12 + c / 9 - d / 8) / tolerance
         if abs(trial - state) > 0.1 or math.isnan(error):  # a long leap can land on a small estimate by chance
             error = 1e3
         if error <= 1:
             state, a, left = trial, d, left - step
             if abs(state - 0.5) > 0.5 + STATE_SLACK:
                 return state, OUT_OF_RANGE
+            end = 1.0 if state > 0.5 else 0.0
+            arriving = abs(end - state) < 10 * tolerance and (end - state) * a > 0
+            # A window makes its end stiff: a state that only nears it would keep the steps short for ever.
+            if arriving and evaluate(key, parameters, end, now + ramp * step)[2] == 0:
+                state, a = end, 0.0
             if left <= 0:
                 return state, OK
         step = min(left, step * min(4.0, max(0.05, 0.9 * (error + 1e-12) ** (-1 / 3))))
@@ -59,13 +64,13 @@ def _follow_ramp(
 
 @cache
 def _tracer(key: int) -> Callable[..., int]:
-    def trace(parameters: tuple[float, ...], times: Floats, volts: Floats, states: Floats, samples: Floats) -> int:
+    def trace(parameters: tuple[float, ...], times: Floats, volts: Floats, states: Floats, tolerance: float, samples: Floats) -> int:
         for device in range(len(states)):
             state, drive = states[device], volts[device]
             for k in range(len(times)):
                 if k:
                     state, status = _follow_ramp(
-                        key, parameters, state, drive[k - 1], drive[k], times[k] - times[k - 1]
+                        key, parameters, state, drive[k - 1], drive[k], times[k] - times[k - 1], tolerance
                     )
                     if status != OK:
                         return status
