@@ -1,12 +1,13 @@
 """The devices of one die: which crosspoints have one, and how each differs from its target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from spicesn.base.errors import InputError
 from spicesn.base.randomness import stream
 from spicesn.base.types import Floats, Ints
+from spicesn.chip.layout import Layout
 from spicesn.chip.mapping import Mapping
 from spicesn.design import Design
 
@@ -23,6 +24,8 @@ class Cells:
     gain: Floats  # multiplies the model's current
     stuck: np.ndarray  # these never move
     series: Floats  # ohms of the access transistor
+    pulses: Ints  # (weight,): that write-and-verify took
+    failed: np.ndarray  # (weight,): where it gave up
 
 
 def crosspoints(mapping: Mapping, design: Design) -> tuple[Ints, Ints]:
@@ -47,7 +50,10 @@ def draw_cells(mapping: Mapping, count: int, design: Design) -> Cells:
     stuck_on, stuck_off = luck < variation.stuck_on, luck >= 1 - variation.stuck_off
     states = design.device.state_for(np.where(stuck_on, highest, lowest))
     gain = np.exp(variation.spread * _stream(design, "spread").standard_normal(count))
-    return Cells(len(mapping.conductance), target, states, gain, stuck_on | stuck_off, series)
+    weights = len(mapping.conductance)
+    return Cells(
+        weights, target, states, gain, stuck_on | stuck_off, series, np.zeros(weights, int), np.zeros(weights, bool)
+    )
 
 
 def wanted_conductance(cells: Cells, design: Design) -> Floats:
@@ -62,11 +68,20 @@ def wanted_conductance(cells: Cells, design: Design) -> Floats:
     return lowest + spacing * np.round((target - lowest) / spacing)
 
 
-def written_directly(cells: Cells, design: Design) -> Floats:
-    """The states after each weight's device is set, without being read back, as if it were a nominal one."""
+def write_directly(cells: Cells, layout: Layout, design: Design) -> Cells:
+    """Set each weight's device without reading it back, as if it were a nominal one."""
+    conductance = design.device.conductance(cells.states)
+    conductance[: cells.weights] = wanted_conductance(cells, design)
+    return replace(cells, states=_states_for(conductance, cells, design))
+
+
+def relaxed(cells: Cells, design: Design) -> Floats:
+    """The states with the programming error, which comes after any verify."""
+    if not design.variation.programming_error:
+        return cells.states
     error = design.variation.programming_error * _stream(design, "programming error").standard_normal(cells.weights)
     conductance = design.device.conductance(cells.states)
-    conductance[: cells.weights] = wanted_conductance(cells, design) * np.exp(error)
+    conductance[: cells.weights] *= np.exp(error)
     return _states_for(conductance, cells, design)
 
 

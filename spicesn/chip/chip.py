@@ -8,7 +8,7 @@ import numpy as np
 from spicesn.base.randomness import stream
 from spicesn.base.types import Floats
 from spicesn.chip.amplifiers import Amplifiers, place_amplifiers
-from spicesn.chip.cells import Cells, aged, crosspoints, draw_cells, warmed, written_directly
+from spicesn.chip.cells import Cells, aged, crosspoints, draw_cells, relaxed, warmed, write_directly
 from spicesn.chip.layout import Layout
 from spicesn.chip.mapping import map_weights
 from spicesn.design import Design
@@ -16,8 +16,8 @@ from spicesn.devices import Device
 from spicesn.devices.switch import Switch
 from spicesn.esn.network import Network
 
-Writer = Callable[[Cells, Layout], Floats]
-"""Programs fresh cells, and returns their states."""
+Writer = Callable[[Cells, Layout, Design], Cells]
+"""Programs fresh cells."""
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,10 @@ def build_chip(design: Design, network: Network, writer: Writer | None = None) -
     shape, tile_shape = (neurons, 2 * neurons), (array.tile, 2 * array.tile)
     layout = Layout(*crosspoints(mapping, design), shape, tile_shape, array.row_wire, array.column_wire)
     cells = draw_cells(mapping, len(layout), design)
-    cells = replace(cells, states=writer(cells, layout) if writer else written_directly(cells, design))
-    cells = replace(cells, states=aged(cells, design), gain=warmed(cells, design))
+    cells = (writer or write_directly)(cells, layout, design)
+    cells = replace(cells, states=relaxed(cells, design))
+    stuck = cells.stuck | (not design.variation.read_disturb)
+    cells = replace(cells, states=aged(cells, design), gain=warmed(cells, design), stuck=stuck)
     offsets = stream("amplifier offsets", design.seed, design.die)
     amplifiers = place_amplifiers(layout, network, 1 / mapping.unit_conductance, design.periphery, offsets)
     return Chip(design, network, layout, cells, amplifiers)

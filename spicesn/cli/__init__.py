@@ -3,7 +3,11 @@
 import sys
 
 from spicesn.base.errors import SpicesnError
+from spicesn.cli import device, studies
 from spicesn.cli.commands import app
+
+app.add_typer(studies.app)
+app.add_typer(device.app)
 
 
 def main() -> None:

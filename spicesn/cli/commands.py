@@ -1,5 +1,6 @@
 """The commands. What they need loads when they run, so that --help answers at once."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,6 @@ from spicesn.cli.options import (
     Settings,
     Workers,
     chosen_design,
-    chosen_folder,
 )
 
 app = typer.Typer(
@@ -55,10 +55,11 @@ def run(
     """Train, forecast, and compare circuit and ideal ESN."""
     from spicesn.cli import terminal
     from spicesn.report.summary import run_summary
+    from spicesn.store.folders import new_folder
 
     chosen = chosen_design(design, settings, engine)
-    with terminal.progress_bar() as progress:
-        result = spicesn.run(chosen, chosen_folder(out, design), overwrite=overwrite, progress=progress)
+    with nullcontext(out) if out else new_folder(Path(design).stem) as folder, terminal.progress_bar() as progress:
+        result = spicesn.run(chosen, folder, overwrite=overwrite, progress=progress)
     terminal.show(run_summary(result), result.folder)
     raise typer.Exit(0 if result.results.meets_spec else 1)
 

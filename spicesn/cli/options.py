@@ -24,17 +24,19 @@ Workers = Annotated[int | None, Option("--workers", metavar="N", help="Local pro
 Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run the cases on this Dask cluster.")]
 
 
+def key_and_value(option: str, text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"{option} {text!r} is not KEY=VALUE. Write it like {option} clock.period=10ns.")
+    return key.strip().lower(), value.strip()
+
+
 def chosen_design(name: str, settings: list[str] | None, engine: str | None = None) -> "Design":
-    overrides = {}
-    for setting in settings or []:
-        key, equals, value = setting.partition("=")
-        if not equals or not key.strip():
-            raise InputError(f"--set {setting!r} is not KEY=VALUE. Write it like --set clock.period=10ns.")
-        overrides[key.strip().lower()] = value.strip()
+    overrides = dict(key_and_value("--set", setting) for setting in settings or [])
     return spicesn.load_design(name, overrides | ({"engine": engine} if engine else {}))
 
 
 def chosen_folder(out: Path | None, *name_parts: str) -> Path:
-    from spicesn.store.folders import unused_folder
+    from spicesn.store.folders import unfinished_folder
 
-    return out or unused_folder("-".join(Path(part).stem for part in name_parts))
+    return out or unfinished_folder("-".join(Path(part).stem for part in name_parts))

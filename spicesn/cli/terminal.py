@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 
 import rich.progress
@@ -40,16 +41,21 @@ def progress_bar() -> Iterator[Progress]:
 def show(summary: Summary, folder: Path | None) -> None:
     console = Console(markup=False, highlight=False)
     console.print(summary.headline, style="bold", soft_wrap=True)
-    console.print(_table(summary.table))
+    console.print(_table(summary.table, console.width), crop=False)
     for sentence in summary.sentences:
         console.print(sentence, soft_wrap=True)
     console.print(f"Report: {folder}/report.html", soft_wrap=True)
 
 
-def _table(table: Table) -> rich.table.Table:
-    shown = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for number, title in enumerate(table.header):
-        shown.add_column(title, justify="right" if number else "left", no_wrap=not number)
+def _table(table: Table, width: int) -> rich.table.Table:
+    """Headings may wrap; figures never do, and are never cut."""
+    columns = zip_longest(*table.rows, [max(title.split() or [""], key=len) for title in table.header], fillvalue="")
+    widths = [max(map(len, column)) for column in columns]
+    shown = rich.table.Table(
+        box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), width=max(min(width, 100), sum(widths) + 2 * len(widths) + 2)
+    )
+    for number, (title, least) in enumerate(zip(table.header, widths, strict=True)):
+        shown.add_column(title, justify="right" if number else "left", width=least)
     for row in table.rows:
         shown.add_row(*row)
     return shown

@@ -10,6 +10,7 @@ from spicesn.design.writing import toml_value
 
 # A key at its default is off. Keys that need one another are in the same effect.
 _KEYS = {
+    "write-and-verify": ("programming.method",),
     "wire resistance": ("array.row_wire", "array.column_wire"),
     "unused crosspoints": ("array.unused",),
     "device spread": ("variation.spread",),

@@ -69,6 +69,7 @@ class Periphery(Section):
 class Variation(Section):
     """How real devices differ from the model. `die` picks the draw."""
 
+    read_disturb: bool = key(True, "Let devices move as they are read; false freezes them, to see what that costs")
     spread: float = key(0.0, "Device-to-device standard deviation of ln(conductance)", ge=0, le=2)
     programming_error: float = key(0.0, "Standard deviation of ln(conductance) that a write leaves", ge=0, le=2)
     levels: int | None = key(None, "Evenly spaced conductances that can be programmed", ge=2, le=2**24)
@@ -85,6 +86,27 @@ class Variation(Section):
     def _shares_fit(self) -> Self:
         if self.stuck_on + self.stuck_off > 1:
             raise ValueError("variation.stuck_on and variation.stuck_off add up to more than 1: lower one")
+        return self
+
+
+class Programming(Section):
+    """How devices reach their targets."""
+
+    method: Literal["direct", "pulses"] = key("direct", "Set each state outright, or write and verify with pulses")
+    voltage: float = key(1.0, "Size of a pulse across the device; a half-selected one sees half", "V", gt=0, le=100)
+    shortest_pulse: float = key(10e-9, "Pulses start this long, and double until one overshoots", "s", ge=1e-15, le=1e3)
+    longest_pulse: float = key(0.1, "No pulse is longer", "s", ge=1e-15, le=1e6)
+    tolerance: float = key(0.01, "A cell is done when it reads within this share of its target", gt=0, le=1)
+    max_pulses: int = key(200, "A cell that is not done after this many has failed", ge=1, le=10_000)
+
+    @property
+    def pulsed(self) -> bool:
+        return self.method == "pulses"
+
+    @model_validator(mode="after")
+    def _pulses_are_ordered(self) -> Self:
+        if self.shortest_pulse > self.longest_pulse:
+            raise ValueError("programming.shortest_pulse is above programming.longest_pulse: lower it")
         return self
 
 

@@ -16,7 +16,7 @@ from spicesn.design.schema import LENGTH_KEYS, SYSTEMS, Design, system_name
 
 PRESETS = Path(__file__).with_name("presets")
 MAX_BYTES = 1_000_000
-PATH_KEYS = ("signal.source",)
+PATH_KEYS = ("signal.source", "device.file", "opamp.file", "neuron.file")
 SIGNAL_KEYS = ("dt", "column", "target")
 
 DesignSource = Design | str | os.PathLike[str]
@@ -56,7 +56,12 @@ def _names_a_file(value: Any) -> bool:
 
 def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Paths in a design file are relative to that file, and those in overrides to the current folder."""
-    paths = {name: value for name, value in keys.items() if name in PATH_KEYS and _names_a_file(value)}
+    texts = {name: value for name, value in keys.items() if name in PATH_KEYS and isinstance(value, str)}
+    paths = {
+        name: value
+        for name, value in texts.items()
+        if _names_a_file(value) or (name.endswith(".file") and value.strip().lower() not in ("", "none"))
+    }
     return keys | {name: os.path.abspath(folder / os.path.expanduser(value)) for name, value in paths.items()}  # noqa: PTH100, PTH111
 
 

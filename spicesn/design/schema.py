@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from spicesn.base.keys import Section, key
-from spicesn.design.hardware import Array, Clock, Energy, Periphery, Variation
+from spicesn.design.hardware import Array, Clock, Energy, Periphery, Programming, Variation
+from spicesn.design.subcircuits import Neuron, OpAmp, imported, require_simulable
 from spicesn.devices import MODELS, Device
 
 MAX_STEPS = 1_000_000
@@ -101,6 +102,7 @@ class Spec(Section):
 
     min_valid_steps: float | None = key(None, "Lowest acceptable median of valid steps", "steps", ge=0)
     max_nrmse: float | None = key(None, "Highest acceptable one-step NRMSE", gt=0)
+    min_yield: float | None = key(None, "`spicesn yield`: lowest acceptable share of dies that meet those", gt=0, le=1)
 
 
 class Design(Section):
@@ -117,7 +119,10 @@ class Design(Section):
     array: Array = Array()
     clock: Clock = Clock()
     periphery: Periphery = Periphery()
+    opamp: OpAmp = OpAmp()
+    neuron: Neuron = Neuron()
     variation: Variation = Variation()
+    programming: Programming = Programming()
     energy: Energy = Energy()
     spec: Spec = Spec()
 
@@ -141,6 +146,19 @@ class Design(Section):
                 " has no single solution. Turn off wires, driver resistance, amplifier gain, hold droop and 1t1r"
             )
         return self
+
+    @model_validator(mode="after")
+    def _subcircuits_can_be_simulated(self) -> Self:
+        require_simulable(self)
+        return self
+
+    @property
+    def is_native_capable(self) -> bool:
+        return not imported(self)
+
+    @property
+    def has_own_periphery(self) -> bool:
+        return bool(self.opamp.file or self.neuron.file)
 
     @property
     def has_wires(self) -> bool:

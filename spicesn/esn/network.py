@@ -10,6 +10,7 @@ from scipy.sparse.linalg import ArpackError, aslinearoperator, eigs
 
 from spicesn.base.errors import InputError
 from spicesn.base.randomness import stream
+from spicesn.base.threads import one_blas_thread
 from spicesn.base.types import Floats
 from spicesn.design.schema import Reservoir
 
@@ -87,6 +88,7 @@ def _draw_weights(
     return weights, spectral_radius(weights)
 
 
+@one_blas_thread()
 def spectral_radius(weights: sparse.csr_array) -> float:
     neurons = weights.shape[0]
     if neurons <= 300:

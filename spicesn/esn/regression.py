@@ -3,12 +3,13 @@
 import numpy as np
 from scipy import linalg
 
+from spicesn.base.threads import one_blas_thread
 from spicesn.base.types import Floats
 from spicesn.design import schema
 from spicesn.esn.readout import Readout
 
-BLOCK_STEPS = 1024  # at a time, so that memory does not grow with the training length and Ctrl-C is heard
-PANEL = 48
+BLOCK_STEPS = 512  # at a time, so that memory does not grow with the training length and Ctrl-C is heard
+PANEL = 64
 
 
 class Regression:
@@ -17,6 +18,7 @@ class Regression:
     `history` is (taps - 1 + step, neuron) and `targets` is (step, output).
     """
 
+    @one_blas_thread()
     def __init__(self, history: Floats, targets: Floats, settings: schema.Readout) -> None:
         self._taps, self._mean = settings.taps, history.mean(axis=0)
         self._constant, self._basis = settings.constant, None
@@ -35,6 +37,7 @@ class Regression:
             block[:, self._features :] = wanted
             self._triangle = _absorb(self._triangle, block, triangular=False)
 
+    @one_blas_thread()
     def solve(self, ridge: float) -> Readout:
         """Minimise the sum of squared errors plus ridge |W_out|^2. The constant is not penalised."""
         features, penalised = self._features, self._features - self._constant

@@ -12,9 +12,9 @@ from spicesn.signals import Task
 VALID_ERROR = 0.1
 
 
-def valid_steps(outputs: Floats, truth: Floats) -> Ints:
-    """For each forecast, the steps before any channel's error first exceeds `VALID_ERROR`."""
-    close = (abs(outputs - truth) <= VALID_ERROR).all(axis=2)
+def valid_steps(outputs: Floats, truth: Floats, limit: float = VALID_ERROR) -> Ints:
+    """For each forecast, the steps before any channel's error first exceeds `limit`."""
+    close = (abs(outputs - truth) <= limit).all(axis=2)
     return np.cumprod(close, axis=1).sum(axis=1)
 
 

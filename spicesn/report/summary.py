@@ -65,6 +65,11 @@ def run_summary(run: Run) -> Summary:
     ]
     if results.wire_loss_max:
         sentences.append(f"Wires and drivers take at most {percent(results.wire_loss_max)} of a cell's voltage.")
+    if written := results.programming:
+        sentences.append(
+            f"Write-and-verify took {written.pulses:,} pulses, at most {written.most_pulses} on a cell;"
+            f" {written.failed:,} of {written.cells:,} cells ended outside its tolerance."
+        )
     if not results.signal.free_running:
         return Summary(headline, tone, sentences, _inference_table(results))
     if results.circuit.valid_at_end:
@@ -79,7 +84,7 @@ def run_summary(run: Run) -> Summary:
 def requirement_sentence(requirement: Requirement) -> str:
     verdict = "is met" if requirement.margin >= 0 else "is MISSED"
     return (
-        f"spec.{requirement.key} = {requirement.limit:g} {verdict}: the circuit gives {requirement.value:.4g},"
+        f"spec.{requirement.key} = {requirement.limit:g} {verdict}: the result is {requirement.value:.4g},"
         f" a margin of {requirement.margin:+.3g}."
     )
 

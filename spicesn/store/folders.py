@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -12,13 +12,43 @@ from spicesn.base.errors import InputError
 
 LAST_FILE = "results.json"  # a folder that has it is complete
 VERIFICATION, VERIFIED_CASES, FAILURE_LOG, CASES = "verify.json", "verify-cases.jsonl", "failure.log", "cases.jsonl"
-RESULT_FILES = (LAST_FILE, "report.html", "design.toml", "circuit.cir", "ngspice.log", "arrays.npz", "results.csv")
+RESULT_FILES = (
+    LAST_FILE,
+    "report.html",
+    "design.toml",
+    "circuit.cir",
+    "ngspice.log",
+    "arrays.npz",
+    "results.csv",
+    "devices.csv",
+)
 BY_PRODUCTS = (VERIFICATION, VERIFIED_CASES, FAILURE_LOG)  # these go with the results that they speak of
 
 
-def unused_folder(name: str) -> Path:
-    """runs/NAME-1, or the first number after it that is free."""
-    return next(path for number in count(1) if not (path := Path("runs", f"{name}-{number}")).exists())
+@contextmanager
+def new_folder(name: str) -> Iterator[Path]:
+    """The first free one of runs/NAME-1, ... It is made at once, so that runs started together each get one."""
+    for folder in _numbered(name):
+        with as_input_error(folder):
+            folder.parent.mkdir(exist_ok=True)
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):  # only if nothing came of it
+            folder.rmdir()
+            folder.parent.rmdir()
+
+
+def unfinished_folder(name: str) -> Path:
+    """The first of runs/NAME-1, runs/NAME-2, ... that has no results: where the same study left off, or a new one."""
+    return next(folder for folder in _numbered(name) if not (folder / LAST_FILE).exists())
+
+
+def _numbered(name: str) -> Iterator[Path]:
+    return (Path("runs", f"{name}-{number}") for number in count(1))
 
 
 def check_free(folder: Path, overwrite: bool) -> None:

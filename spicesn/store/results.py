@@ -95,6 +95,24 @@ class Energy(Record, frozen=True):
     estimated_joules: dict[str, float]  # a step, for each kind of block in the periphery, from `[energy]`
 
 
+class Programming(Record, frozen=True):
+    """What write-and-verify took."""
+
+    cells: int
+    failed: int
+    pulses: int
+    most_pulses: int  # on one cell
+
+
+class UserBlock(Record, frozen=True):
+    """A user's subcircuit: how it was read, and what was corrected and measured."""
+
+    role: str
+    title: str
+    mode: str
+    notes: list[str]
+
+
 class Requirement(Record, frozen=True):
     """One key of `[spec]`."""
 
@@ -125,6 +143,8 @@ class Results(Record, frozen=True):
     agreement: Agreement | None = None
     unverified: str | None = None  # why a native run has no `agreement`
     energy: Energy
+    programming: Programming | None = None
+    subcircuits: list[UserBlock] = []
     spec: list[Requirement]
     versions: dict[str, str]
 

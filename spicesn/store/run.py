@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from spicesn.base.errors import InputError
 from spicesn.design import Design, design_text, load_design
 from spicesn.store.folders import VERIFICATION
 from spicesn.store.results import Agreement, Results
+from spicesn.store.tables import Row, csv_text
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ def write_run(run: Run, folder: Path) -> None:
     texts = {
         "design.toml": design_text(run.design),
         "circuit.cir": run.netlist,
+        "devices.csv": csv_text(_bench_table(run)),
         "ngspice.log": run.ngspice_log,
         VERIFICATION: run.verification.model_dump_json(indent=2) + "\n" if run.verification else "",
         "results.json": run.results.model_dump_json(indent=2) + "\n",
@@ -40,6 +43,26 @@ def write_run(run: Run, folder: Path) -> None:
         if text:
             (folder / name).write_text(text, encoding="utf-8")
     np.savez(folder / "arrays.npz", allow_pickle=False, **run.arrays)
+
+
+def _bench_table(run: Run) -> Iterator[Row]:
+    """Where each weight's memristor is, and the resistance to program it to."""
+    tile, names = run.design.array.tile, ("device_row", "device_column", "target_conductance", "start_conductance")
+    columns = (run.arrays[name].tolist() for name in (*names, "pulses", "programming_failed"))
+    for row, column, target, start, pulses, failed in zip(*columns, strict=False):  # unused cells come last
+        yield {
+            "tile_row": row // tile,
+            "tile_column": column // (2 * tile),
+            "row": row % tile,
+            "column": column % (2 * tile),
+            "from_neuron": row,
+            "to_neuron": column // 2,
+            "sign": -1 if column % 2 else 1,
+            "target_ohms": 1 / target,
+            "simulated_ohms": 1 / start if start else float("inf"),
+            "pulses": pulses,
+            "failed": failed,
+        }
 
 
 def read_run(folder: Path) -> Run:

@@ -14,7 +14,6 @@ import loky
 import numba
 from pydantic import BaseModel
 from pydantic_core import to_json
-from threadpoolctl import threadpool_limits
 
 from spicesn import __version__
 from spicesn.base.errors import InputError, SimulationError
@@ -173,8 +172,7 @@ def _on_one_thread(function: Callable[..., Result], case: Arguments) -> Result:
     threads = numba.get_num_threads()
     numba.set_num_threads(1)
     try:
-        with threadpool_limits(1, "blas"):
-            return function(*case)
+        return function(*case)
     finally:
         numba.set_num_threads(threads)
 

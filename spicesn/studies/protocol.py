@@ -8,8 +8,10 @@ from typing import Self
 from spicesn.base.types import Floats, Progress
 from spicesn.chip import Chip, build_chip
 from spicesn.design import Design
+from spicesn.engines.calibration import calibrated
 from spicesn.engines.ideal import IdealEngine
 from spicesn.engines.native.engine import NativeEngine
+from spicesn.engines.native.programming import write_and_verify
 from spicesn.esn.converters import IDEAL, Converters
 from spicesn.esn.forecasting import Forecasts, forecast, train
 from spicesn.esn.network import Network, draw_network
@@ -40,13 +42,15 @@ class Experiment:
     network: Network
     chip: Chip | None = None
     validation: bool = False
+    repeat: int = 0  # each repeat gives the same network another trajectory and other noise
 
     @classmethod
     def ideal(cls, design: Design, validation: bool = False) -> Self:
         return cls(design, draw_network(design.reservoir, design.seed, design.signal.channels), None, validation)
 
     def build_chip(self) -> Chip:
-        return build_chip(self.design, self.network)
+        design = calibrated(self.design)
+        return build_chip(design, self.network, write_and_verify if design.programming.pulsed else None)
 
     def on(self, chip: Chip) -> Self:
         return replace(self, chip=chip)
@@ -54,9 +58,13 @@ class Experiment:
     def without_crossbar(self) -> Self:
         return replace(self, network=replace(self.network, weights=0 * self.network.weights), chip=None)
 
+    @property
+    def _signal_seed(self) -> int:
+        return self.design.seed + (self.repeat << 53)  # above any seed
+
     @cached_property
     def task(self) -> Task:
-        return make_task(self.design.signal, self.design.seed, self.validation)
+        return make_task(self.design.signal, self._signal_seed, self.validation)
 
     @property
     def steps(self) -> int:
@@ -79,7 +87,7 @@ class Experiment:
         return Converters(bits.dac_bits, bits.dac_range, bits.adc_bits, bits.readout_bits) if self.chip else IDEAL
 
     def noise(self) -> Noise:
-        return state_noise(self.design.seed, self.design.reservoir.noise, self.network.neurons)
+        return state_noise(self._signal_seed, self.design.reservoir.noise, self.network.neurons)
 
     def fast_engine(self) -> Engine:
         return NativeEngine(self.chip, self.chip.power_on) if self.chip else IdealEngine(self.network)
@@ -91,14 +99,15 @@ class Experiment:
         self,
         engine: Engine | None = None,
         observers: Sequence[Observer] = (),
-        transfer: Callable[[Readout], Readout] | None = None,
+        transfer: Callable[[Readout], Readout | None] | None = None,
     ) -> Outcome:
         """Washout, training and forecasts; then, with `transfer`, forecasts with the readout that it gives."""
         ridge, life = self.ridge, self.begin(engine or self.fast_engine(), observers)
         regression, states = train(life, self.task, self.design.readout)
         readout = regression.solve(ridge)
         own = forecast(life, self.task, readout)
-        transferred = forecast(life, self.task, transfer(readout)) if transfer else None
+        other = transfer(readout) if transfer else None
+        transferred = forecast(life, self.task, other) if other else None
         return Outcome(readout, states, own, transferred, life.seconds)
 
     def score(self, forecasts: Forecasts) -> Score:

@@ -16,9 +16,9 @@ from spicesn.esn import baselines
 from spicesn.esn.forecasting import Forecasts
 from spicesn.esn.scores import Score
 from spicesn.spice.ngspice import Ngspice
-from spicesn.store.results import Energy, Results, Seconds, SignalFacts
+from spicesn.store.results import Energy, Programming, Results, Seconds, SignalFacts
 from spicesn.store.run import Run
-from spicesn.studies.circuit import CircuitRun, perform_checked, traces
+from spicesn.studies.circuit import CircuitRun, perform_checked, traces, user_blocks
 from spicesn.studies.doctor import versions
 from spicesn.studies.estimate import estimate
 from spicesn.studies.netlist import experiment_netlist
@@ -91,11 +91,19 @@ def run_design(design: Design, progress: Progress) -> Run:
             peak_amps=consumption.peak_amps,
             estimated_joules=periphery_joules(chip, circuit.outcome.readout.weights.size),
         ),
+        programming=_programming(chip),
+        subcircuits=user_blocks(chip),
         spec=judge(design.spec, score),
         versions=versions() | tools,
     )
     complete = design.model_copy(update={"signal": task.schedule})
     return Run(complete, results, arrays, experiment_netlist(experiment, chip), log)
+
+
+def _programming(chip: Chip) -> Programming | None:
+    pulses, failed = chip.cells.pulses, chip.cells.failed
+    summary = Programming(cells=len(pulses), failed=failed.sum(), pulses=pulses.sum(), most_pulses=pulses.max())
+    return summary if chip.design.programming.pulsed else None
 
 
 def _relative_change(start: Floats, end: Floats) -> float:
@@ -143,4 +151,6 @@ def _device_arrays(chip: Chip, circuit: CircuitRun) -> dict[str, np.ndarray]:
         "end_conductance": chip.conductance(end),
         "end_device_states": end,
         "wire_loss": loss,
+        "pulses": chip.cells.pulses,
+        "programming_failed": chip.cells.failed,
     }

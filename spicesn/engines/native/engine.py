@@ -27,11 +27,15 @@ def failure(status: int) -> SimulationError:
 
 
 class NativeEngine:
-    """With `probed`, `column_currents` can be read after each step; without, ideal tiles are merged for speed."""
+    """With `probed`, `column_currents` can be read after each step; without, ideal tiles are merged for speed.
 
-    def __init__(self, chip: Chip, start: ChipState, probed: bool = False) -> None:
+    With `hurry`, devices move that many times faster, so that one step wears them as much as that many would.
+    """
+
+    def __init__(self, chip: Chip, start: ChipState, probed: bool = False, hurry: float = 1.0) -> None:
         law, network, periphery = law_of(chip.device), chip.network, chip.design.periphery
         self._packed = packed = pack(chip, start, law.ohmic, by_tile=probed)
+        packed.devices.pace[:] *= hurry
         self._first_step = start.step
         droop = float(np.exp(-periphery.hold_droop * chip.period / 2))
         schedule = phases(chip)

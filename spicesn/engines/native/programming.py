@@ -1,0 +1,89 @@
+"""Write-and-verify: pulses through the device's own equations, with half-select disturb in a passive array."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spicesn.base.randomness import stream
+from spicesn.base.types import Floats, Ints
+from spicesn.chip import Layout
+from spicesn.chip.cells import Cells, wanted_conductance
+from spicesn.design import Design
+from spicesn.devices.model import v, x
+from spicesn.engines.native.law import law_of
+from spicesn.engines.native.trace import trace_law
+
+PASSES = 3  # over a passive array, where writing one cell undoes its neighbours
+
+
+def write_and_verify(cells: Cells, layout: Layout, design: Design) -> Cells:
+    """The write drivers are ideal: wires and access transistors take none of a pulse."""
+    bench = _Bench(cells, design)
+    weights = np.arange(cells.weights)
+    if design.array.unused != "passive":
+        bench.tune(weights, weights[:0])
+    else:
+        row_line, column_line = layout.row_line, layout.column_line
+        for _ in range(PASSES):
+            for cell in weights[abs(bench.read(weights)) > design.programming.tolerance]:
+                half_selected = np.flatnonzero((row_line == row_line[cell]) ^ (column_line == column_line[cell]))
+                bench.tune(weights[cell : cell + 1], half_selected)
+    # A noisy verify may pass a cell that is a little out. That is not a failure.
+    allowed = design.programming.tolerance + 5 * design.variation.read_noise
+    return replace(cells, states=bench.states, pulses=bench.pulses, failed=abs(bench.error(weights)) > allowed)
+
+
+class _Bench:
+    def __init__(self, cells: Cells, design: Design) -> None:
+        self.states, self.pulses = cells.states.copy(), np.zeros(cells.weights, int)
+        self._cells, self._design, self._law = cells, design, law_of(design.device)
+        self._wanted, self._rng = wanted_conductance(cells, design), stream("verify noise", design.seed, design.die)
+        self._raising_volts = design.programming.voltage * self._raising_polarity()
+
+    def error(self, chosen: Ints) -> Floats:
+        return (
+            self._cells.gain[chosen] * self._design.device.conductance(self.states[chosen]) / self._wanted[chosen] - 1
+        )
+
+    def read(self, chosen: Ints) -> Floats:
+        noise = self._design.variation.read_noise * self._rng.standard_normal(len(chosen))
+        return (1 + self.error(chosen)) * (1 + noise) - 1
+
+    def tune(self, chosen: Ints, half_selected: Ints) -> None:
+        """Pulse each cell towards its target. Each polarity keeps its own length, since their speeds may differ by
+        orders of magnitude: it doubles after a pulse that fell short, and is quartered after one that overshot.
+        """
+        settings = self._design.programming
+        doublings, last = np.zeros((len(chosen), 2), int), np.full(len(chosen), -1)
+        most = int(np.log2(settings.longest_pulse / settings.shortest_pulse))
+        while True:
+            error = self.read(chosen)
+            going = (abs(error) > settings.tolerance) & (self.pulses[chosen] < settings.max_pulses)
+            if not going.any():
+                return
+            chosen, doublings, last, lowering = chosen[going], doublings[going], last[going], (error[going] > 0) * 1
+            each, pulsed = np.arange(len(chosen)), last >= 0
+            doublings[each[pulsed], last[pulsed]] += np.where(lowering == last, 1, -2)[pulsed]
+            doublings, last = np.clip(doublings, 0, most), lowering
+            length, volts = doublings[each, lowering], self._raising_volts * (1 - 2 * lowering)
+            for doubled in np.unique(length):
+                now = length == doubled
+                halves = np.full(len(half_selected), volts[0] / 2)
+                self._pulse(
+                    np.append(chosen[now], half_selected),
+                    np.append(volts[now], halves),
+                    settings.shortest_pulse * 2.0**doubled,
+                )
+            self.pulses[chosen] += 1
+
+    def _pulse(self, chosen: Ints, volts: Floats, seconds: float) -> None:
+        free = ~self._cells.stuck[chosen]
+        drive = np.repeat(volts[free, None], 2, axis=1)
+        moved = trace_law(self._law, np.array([0, seconds]), drive, self.states[chosen[free]])[:, -1, 1]
+        self.states[chosen[free]] = np.clip(moved, 0, 1)  # within the integrator's slack; more is an error
+
+    def _raising_polarity(self) -> float:
+        device, volts = self._design.device, self._design.programming.voltage
+        rate = device.rate_under_voltage().subs(device.values).subs(x, 0.5)
+        rises_with_x = device.conductance(np.ones(1))[0] > device.conductance(np.zeros(1))[0]
+        return 1.0 if bool(rate.subs(v, volts) >= rate.subs(v, -volts)) == rises_with_x else -1.0

@@ -1,0 +1,163 @@
+"""The report of a yield study."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from spicesn.report import study
+from spicesn.report.page import BLUE, ORANGE, panels, picture
+from spicesn.report.study import Section, interval_text
+from spicesn.report.summary import Summary, Table
+from spicesn.studies.ageing import DIES, Decay
+from spicesn.studies.chip_yield import DEFAULT_SHARE, YieldResults
+from spicesn.studies.estimate import duration
+
+OWN, SHARED = "W_out trained on each chip", "One W_out for all"
+
+
+def summary(results: YieldResults) -> Summary:
+    criterion = results.criterion
+    needs = (
+        [f"a median of at least {criterion.min_valid_steps:g} valid steps"]
+        if criterion.min_valid_steps is not None
+        else []
+    )
+    needs += [f"a one-step NRMSE of at most {criterion.max_nrmse:g}"] if criterion.max_nrmse else []
+    origin = (
+        f" The design has no [spec], so that is {DEFAULT_SHARE:.0%} of the ideal ESN's figure."
+        * results.criterion_is_default
+    )
+    sentences = [
+        f"A die passes with {' and '.join(needs)}.{origin}",
+        *[f"{len(results.failures):,} dies could not be simulated, and count as failed."] * bool(results.failures),
+        f"The worst die is {results.worst_die} and a typical one is {results.typical_die}:"
+        f" add --set die={results.worst_die} to `spicesn run` or `spicesn netlist` for that die alone.",
+        *_retraining(results),
+    ]
+    rows = [
+        [title, f"{passed:,} of {results.chips:,}", interval_text(share, ".1%"), *_percentiles(values)]
+        for title, passed, share, values in (
+            (OWN, results.passed, results.share, _values(results, "")),
+            (SHARED, results.passed_shared, results.share_shared, _values(results, "_shared")),
+        )
+    ]
+    table = Table(["", "passed", "yield (95%)", f"{_measure(results)}: 5th percentile", "50th", "95th"], rows)
+    headline = (
+        f"The yield is {interval_text(results.share, '.1%')} with W_out trained on each chip, and"
+        f" {results.share_shared.value:.1%} with one for all."
+    )
+    return study.summarise(results, headline, "good" if results.share.value >= 0.9 else "warn", sentences, table)
+
+
+def sections(results: YieldResults) -> list[Section]:
+    dies = (
+        "Every die has the same network, signal and noise, and its own variation. The shared W_out is trained on the"
+        " nominal chip, which has the design's wires and periphery but no variation. Intervals are exact binomial ones."
+        " ngspice checks the worst die and a typical one."
+    )
+    decay = (
+        f"The first {min(DIES, results.chips)} dies, on the native engine. Reads are clock periods under true"
+        " input, reached by"
+        " letting the devices move faster for 2,000 periods. Each point's own run adds its reads to those shown."
+    )
+    return [
+        Section("The dies", dies, _distribution(results)),
+        Section(
+            "How often to retrain",
+            " ".join([*_retraining(results), decay * bool(results.decays)]),
+            _decays(results) if results.decays else None,
+        ),
+        *study.failures_section([f"die {die}: {cause}" for die, cause in results.failures.items()]),
+    ]
+
+
+def _measure(results: YieldResults) -> str:
+    return "median valid steps" if results.free_running else "NRMSE"
+
+
+def _values(results: YieldResults, suffix: str) -> np.ndarray:
+    values = getattr(results, ("median_valid_steps" if results.free_running else "one_step_nrmse") + suffix)
+    return np.array([value for value in values if value is not None])
+
+
+def _percentiles(values: np.ndarray) -> list[str]:
+    return [f"{value:.3g}" for value in np.percentile(values, [5, 50, 95])]
+
+
+def _amount(decay: Decay, amount: float) -> str:
+    return (
+        (duration(amount) if amount else "0")
+        if decay.cause == "age"
+        else f"{amount:.0e} reads".replace("e+0", "e").replace("e+", "e")
+        if amount
+        else "0"
+    )
+
+
+def _retraining(results: YieldResults) -> list[str]:
+    if results.decays is None:
+        return ["Decay with age and reads needs the native engine, which does not model this design."]
+    sentences = (
+        [] if results.decays else ["Neither age nor reading moves these devices, so W_out never needs retraining."]
+    )
+    for decay in results.decays:
+        amounts = [stage.amount for stage in decay.stages]
+        if decay.holds_until is None:
+            sentences.append(f"With {decay.cause}: these dies miss the criterion even when fresh.")
+        elif decay.holds_until == amounts[-1]:
+            sentences.append(
+                f"With {decay.cause}: the first W_out still passes after {_amount(decay, amounts[-1])}, the"
+                " most that was simulated."
+            )
+        else:
+            fails = _amount(decay, amounts[amounts.index(decay.holds_until) + 1])
+            every = f"every {_amount(decay, decay.holds_until)}" if decay.holds_until else "sooner"
+            sentences.append(f"With {decay.cause}: the first W_out fails by {fails}, so retrain {every}.")
+    return sentences
+
+
+def _limit(results: YieldResults) -> float | None:
+    return results.criterion.min_valid_steps if results.free_running else results.criterion.max_nrmse
+
+
+@picture
+def _distribution(results: YieldResults) -> Figure:
+    figure, (counts, shares) = panels(1, 2, 3.2, sharex=True)
+    own, shared = _values(results, ""), _values(results, "_shared")
+    bins = np.histogram_bin_edges(np.append(own, shared), 40)
+    for values, title, colour in ((own, OWN, BLUE), (shared, SHARED, ORANGE)):
+        counts.hist(values, bins, color=colour, alpha=0.7, label=title)
+        best_first = np.sort(values)[:: -1 if results.free_running else 1]
+        shares.step(
+            np.append(best_first[0], best_first),
+            100 * np.arange(len(values) + 1) / results.chips,
+            where="post",
+            color=colour,
+        )
+    for axis, label in ((counts, "dies"), (shares, "yield if that were the spec (%)")):
+        axis.set(xlabel=_measure(results), ylabel=label)
+        if (limit := _limit(results)) is not None:
+            axis.axvline(limit, color="black", linestyle=":", linewidth=1)
+    figure.legend(loc="outside upper right", ncols=2)
+    return figure
+
+
+@picture
+def _decays(results: YieldResults) -> Figure:
+    decays = results.decays or []
+    figure, axes = panels(1, len(decays), 3.3, squeeze=False, sharey=True)
+    for axis, decay in zip(axes[0], decays, strict=True):
+        places = np.arange(len(decay.stages))
+        for name, title, colour in (
+            ("retrained", "W_out trained again", BLUE),
+            ("stale", "W_out as first trained", ORANGE),
+        ):
+            figures = [getattr(stage, name) for stage in decay.stages]
+            study.plot_figures(axis, places, figures, results.free_running, color=colour, label=title)
+        axis.set_xticks(
+            places, [_amount(decay, stage.amount).removesuffix(" reads") for stage in decay.stages], rotation=30
+        )
+        axis.set_xlabel(f"{decay.cause} since training")
+        if (limit := _limit(results)) is not None:
+            axis.axhline(limit, color="black", linestyle=":", linewidth=1)
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    return figure

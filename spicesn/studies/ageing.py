@@ -1,0 +1,111 @@
+"""How forecasts decay with age and with reads, when W_out is left as first trained and when it is trained again."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from spicesn.base.errors import SimulationError
+from spicesn.chip import Chip
+from spicesn.design import Design, load_design
+from spicesn.design.schema import Spec
+from spicesn.engines.native.engine import NativeEngine
+from spicesn.store.results import Record
+from spicesn.store.studies import Figures
+from spicesn.studies import trials
+from spicesn.studies.cases import Runner
+from spicesn.studies.protocol import Experiment
+from spicesn.studies.spec import judge
+from spicesn.studies.trials import Case, Trial
+
+DIES = 5
+AGES = (0, 60, 3600, 86400, 30 * 86400, 365 * 86400, 3650 * 86400)  # seconds after training
+WEAR_STEPS = 2000
+LONGEST_MOVE = 0.02  # of a device's state in one hurried step; past that, hurrying is no longer an average
+MOST_READS = 1e15
+
+Cause = Literal["age", "reads"]
+
+
+class Stage(Record, frozen=True):
+    amount: float  # seconds or reads since training
+    stale: Figures
+    retrained: Figures
+
+
+class Decay(Record, frozen=True):
+    cause: Cause
+    stages: list[Stage]
+    holds_until: float | None  # the last stage up to which the first W_out meets the criterion
+
+
+class Worn(Record, frozen=True):
+    stale: Trial
+    retrained: Trial
+
+
+def decays(design: Design, dies: int, criterion: Spec, runner: Runner) -> list[Decay]:
+    """One for each cause that moves this design's devices. Always on the native engine: ngspice cannot hurry."""
+    variation = design.variation
+    axes: dict[Cause, list[float]] = {
+        "age": list(AGES) if variation.drift or variation.drift_spread else [],
+        "reads": _read_counts(Case(design).experiment()),
+    }
+    chips = [design.model_copy(update={"die": design.die + k, "engine": "native"}) for k in range(min(dies, DIES))]
+    found = []
+    for cause, amounts in axes.items():
+        if amounts:
+            cases = [(chip, cause, amount) for amount in amounts for chip in chips]
+            done = runner.map(f"decay with {cause}", wear, cases, Worn)
+            by_stage = [done[first : first + len(chips)] for first in range(0, len(done), len(chips))]
+            stages = [
+                Stage(
+                    amount=amount,
+                    stale=trials.pooled([worn.stale for worn in stage]),
+                    retrained=trials.pooled([worn.retrained for worn in stage]),
+                )
+                for amount, stage in zip(amounts, by_stage, strict=True)
+            ]
+            holding = [not s.stale.failures and all(r.margin >= 0 for r in judge(criterion, s.stale)) for s in stages]
+            count = [*holding, False].index(False)
+            found.append(Decay(cause=cause, stages=stages, holds_until=amounts[count - 1] if count else None))
+    return found
+
+
+def wear(design: Design, cause: Cause, amount: float) -> Worn:
+    try:
+        fresh = Case(design).experiment()
+        readout = fresh.perform().readout
+        if cause == "age":
+            old = Case(load_design(design, {"variation.age": design.variation.age + amount})).experiment()
+        else:
+            old = fresh.on(replace(_chip(fresh), cells=replace(_chip(fresh).cells, states=_after_reads(fresh, amount))))
+        outcome = old.perform(transfer=lambda _: readout)
+        assert outcome.transferred
+        return Worn(
+            stale=Trial(score=old.score(outcome.transferred)), retrained=Trial(score=old.score(outcome.forecasts))
+        )
+    except SimulationError as error:
+        return Worn(stale=Trial(failure=str(error)), retrained=Trial(failure=str(error)))
+
+
+def _after_reads(experiment: Experiment, reads: float, steps: int = WEAR_STEPS) -> np.ndarray:
+    """The device states after `reads` periods of true input, reached by hurrying the devices through `steps`."""
+    chip, inputs = _chip(experiment), experiment.task.inputs
+    engine = NativeEngine(chip, chip.power_on, hurry=reads / steps)
+    experiment.begin(engine).drive(inputs[np.arange(steps) % len(inputs)])
+    return np.clip(engine.state.devices, 0, 1)
+
+
+def _read_counts(experiment: Experiment) -> list[float]:
+    """Zero, then each decade for which hurrying is accurate; nothing if reading moves no device."""
+    move = abs(_after_reads(experiment, 200, 200) - _chip(experiment).cells.states).max() / 200
+    if not move:
+        return []
+    last = int(np.log10(min(MOST_READS, WEAR_STEPS * LONGEST_MOVE / move)))
+    return [0.0, *(10.0**power for power in range(max(1, last - 6), last + 1))]
+
+
+def _chip(experiment: Experiment) -> Chip:
+    assert experiment.chip
+    return experiment.chip
