@@ -6,14 +6,18 @@ from spicesn.base.errors import SimulationError
 from spicesn.base.types import Floats
 from spicesn.chip import Chip, ChipState
 from spicesn.devices import Device
+from spicesn.devices.subcircuit import Subcircuit
+from spicesn.engines.calibration import calibrated_device
 from spicesn.engines.circuit import STATE_SLACK, Consumption, StateRangeError
-from spicesn.netlist import names
+from spicesn.netlist import names, subcircuits
 from spicesn.netlist.cosimulation import device_deck, reservoir_deck
 from spicesn.netlist.reservoir import Stimulus
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
 
 PHASES = np.eye(2)  # the sample and hold clocks, in each half of a period
+TRANSISTOR_INSTANT = 1e-5  # in a shorter step, rounding in their capacitors' currents stops Newton's method
+RANGE_SLACK = 5e-3  # for a subcircuit, whose stated range may stop just short of its real one
 INSTANT = 1e-9  # of an interval: ngspice gives no point at time zero, so the start is read this soon after
 
 
@@ -27,25 +31,34 @@ class NgspiceEngine:
         neurons, drivers = range(chip.network.neurons), np.unique(chip.layout.row_line)
         self._driven_rows = drivers % chip.network.neurons
         lagging = chip.design.periphery.amplifier_bandwidth
+        self._own = _OwnStates(chip.device, chip, start) if isinstance(chip.device, Subcircuit) else None
         probes = (
             [f"x{k}" for k in neurons],
             [f"xneuron{k}.lagged" if lagging else f"sum{k}" for k in neurons],
-            names.device_states(chip.layout),
+            self._own.probes if self._own else names.device_states(chip.layout),
             names.driver_currents(chip.layout, drivers),
         )
         edges = np.cumsum([0, *map(len, probes)])
         self._held, self._summed, self._devices, self._drivers = map(slice, edges, edges[1:])
         deck = reservoir_deck(chip, start, self._stimulus, [name for group in probes for name in group])
         ngspice.start(deck, resolution)
-        self._latest = ngspice.advance(np.array([INSTANT * chip.period]), np.zeros((1, len(deck.sources))))[0]
-        if abs(self.state.devices - start.devices).max() > STATE_SLACK:
+        instant = TRANSISTOR_INSTANT if deck.transistors else INSTANT
+        self._latest = ngspice.advance(np.array([instant * chip.period]), np.zeros((1, len(deck.sources))))[0]
+        if self._own:
+            self._own.follow(self._latest[None, self._devices], ngspice)
+        if abs(self.state.devices - start.devices).max() > (
+            RANGE_SLACK if self._own or deck.transistors else STATE_SLACK
+        ):
             raise SimulationError("ngspice did not start the devices in their programmed states.", ngspice.log())
 
     def run(self, inputs: Floats, noise: Floats, states: Floats) -> None:
         half = self._chip.period / 2
         ends = half * np.arange(2 * self._steps + 1, 2 * (self._steps + len(inputs)) + 1)
         probes = self._ngspice.advance(ends, _levels(self._stimulus.volts(inputs, noise)))
-        _check_range(probes[:, self._devices], self._ngspice)
+        if self._own:
+            self._own.follow(probes[:, self._devices], self._ngspice)
+        else:
+            _check_range(probes[:, self._devices], self._ngspice)
         np.divide(probes[1::2, self._held], self._chip.read_voltage, out=states)
         amps = probes[:, self._drivers]
         self._joules -= half * float(np.vdot(probes[:, self._driven_rows], amps))
@@ -57,11 +70,39 @@ class NgspiceEngine:
     def state(self) -> ChipState:
         """At the end of the last period."""
         held, summed = (self._latest[part] / self._chip.read_voltage for part in (self._held, self._summed))
-        return ChipState(self._first_step + self._steps, held, summed, self._inputs, self._latest[self._devices].copy())
+        devices = self._own.states if self._own else self._latest[self._devices]
+        return ChipState(self._first_step + self._steps, held, summed, self._inputs, devices.copy())
 
     @property
     def consumption(self) -> Consumption:
         return Consumption(self._joules / self._steps, self._peak_amps)
+
+
+class _OwnStates:
+    """The states of a user's memristors, each as it last showed."""
+
+    def __init__(self, device: Subcircuit, chip: Chip, start: ChipState) -> None:
+        self._device, self._moving, self.states = device, np.flatnonzero(~chip.cells.stuck), start.devices.copy()
+        instances = names.devices(chip.layout.select(self._moving))
+        self.probes = [probe for name in instances for probe in subcircuits.state_probes(device, f"x{name}")]
+
+    def follow(self, readings: Floats, ngspice: Ngspice) -> None:
+        """`readings` are (time, probe)."""
+        if self.probes:
+            states = _own_states(self._device, readings.reshape(len(readings), len(self._moving), -1), ngspice)
+            for row in states:
+                self.states[self._moving] = np.where(np.isnan(row), self.states[self._moving], row)
+
+
+def _own_states(device: Subcircuit, readings: Floats, ngspice: Ngspice) -> Floats:
+    states = device.measured.states(readings)
+    if (abs(states - 0.5) > 0.5 + RANGE_SLACK).any():
+        raise StateRangeError(
+            f"A device left the range over which {device.measured.block.title} was measured. Widen"
+            " device.initial_range if the model holds there; else give it a window, or drive it less.",
+            ngspice.log(),
+        )
+    return states
 
 
 def _levels(stimulus: Floats) -> Floats:
@@ -79,7 +120,8 @@ def _check_range(device_states: Floats, ngspice: Ngspice) -> None:
 def record_waveforms(ngspice: Ngspice, chip: Chip, inputs: Floats, noise: Floats, resolution: Resolution) -> Floats:
     """(point, trace): time, then the volts of the sample clock, the input, and neuron 0's sum, sample and hold."""
     lagging, stimulus = chip.design.periphery.amplifier_bandwidth, Stimulus(chip, 0)
-    points = 20 if chip.design.periphery.dynamic else 1  # in a half period; else nothing moves in one
+    moving = chip.design.periphery.dynamic or chip.design.has_own_periphery
+    points = 20 if moving else 1  # in a half period
     probes = ["sample", "in0", "xneuron0.lagged" if lagging else "sum0", "xneuron0.next", "x0"]
     levels = np.repeat(_levels(stimulus.volts(inputs, noise)), points, axis=0)
     times = chip.period / 2 / points * np.arange(1, len(levels) + 1)
@@ -89,9 +131,13 @@ def record_waveforms(ngspice: Ngspice, chip: Chip, inputs: Floats, noise: Floats
 
 def trace_device(ngspice: Ngspice, device: Device, times: Floats, volts: Floats, state: float) -> Floats:
     """(point, 2): one device's current and state under a voltage that is linear between the given points."""
+    if isinstance(device, Subcircuit):
+        device = calibrated_device(ngspice, device)
     spans = np.diff(times)
     ends = np.append(INSTANT * spans.max(), times[1:] - times[0])
     ngspice.start(device_deck(device, state, spans.max()), Resolution(6))
     samples = ngspice.advance(ends, np.column_stack([np.append(0, np.diff(volts) / spans), ends, volts]))
+    if isinstance(device, Subcircuit):
+        return np.column_stack([samples[:, 0], _own_states(device, samples[:, 1:], ngspice)])
     _check_range(samples[:, 1], ngspice)
     return samples

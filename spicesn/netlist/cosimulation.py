@@ -1,11 +1,15 @@
 """Decks whose sources Python drives."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Chip, ChipState
 from spicesn.devices import Device
-from spicesn.netlist import names
+from spicesn.devices.subcircuit import Subcircuit
+from spicesn.netlist import names, subcircuits
 from spicesn.netlist.expressions import number
 from spicesn.netlist.memristor import memristor_subcircuit
 from spicesn.netlist.reservoir import Stimulus, reservoir_lines
@@ -15,7 +19,8 @@ from spicesn.spice.deck import Deck
 
 def reservoir_deck(chip: Chip, start: ChipState, stimulus: Stimulus, probes: list[str]) -> Deck:
     """Sources: the two clocks, then the stimulus."""
-    return _driven(reservoir_lines(chip, start, stimulus), ["sample", "hold", *stimulus.nodes], probes, chip.period)
+    deck = _driven(reservoir_lines(chip, start, stimulus), ["sample", "hold", *stimulus.nodes], probes, chip.period)
+    return replace(deck, transistors=chip.design.has_own_periphery)
 
 
 def tile_deck(chip: Chip, cells: Ints, states: Floats) -> Deck:
@@ -38,16 +43,23 @@ def tile_deck(chip: Chip, cells: Ints, states: Floats) -> Deck:
 def device_deck(device: Device, state: float, longest_interval: float) -> Deck:
     """One device across a voltage ramp. Sources: the ramp's slope, last time and last volts.
 
-    Probes: the current, and the state.
+    Probes: the current, and what shows the state.
     """
+    definition: Sequence[str]
+    if isinstance(device, Subcircuit):
+        definition, (setting,) = subcircuits.memristors(device.measured.block, device.setting(np.array([state])))
+        shown = subcircuits.state_probes(device, "xm")
+        definition = subcircuits.shadowed(definition, device, longest_interval)
+    else:
+        definition, setting, shown = memristor_subcircuit(device), f"x0={number(state)}", ["xm.x"]
     lines = [
         "* spicesn: one memristor",
-        *memristor_subcircuit(device),
+        *definition,
         "Bramp ramp 0 v=v(volts) + v(slope)*(time - v(until))",
         "Vsense ramp top 0",
-        f"Xm top 0 memristor x0={number(state)}",
+        f"Xm top 0 memristor {setting}",
     ]
-    return _driven(lines, ["slope", "until", "volts"], ["vsense#branch", "xm.x"], longest_interval)
+    return _driven(lines, ["slope", "until", "volts"], ["vsense#branch", *shown], longest_interval)
 
 
 def _driven(lines: list[str], nodes: list[str], probes: list[str], longest_interval: float) -> Deck:

@@ -3,9 +3,11 @@
 import math
 
 from spicesn.chip import Chip
+from spicesn.netlist import subcircuits
 from spicesn.netlist.expressions import number
 
 HOLD_CAPACITANCE = 1e-12  # where the design states none
+UNCONTROLLED = 1e-22  # farads: beside transistors, a hold capacitor must be too small for the error control to see
 SWITCH_SPEED = 1e9  # time constants of a closed switch in one clock period
 
 
@@ -17,6 +19,9 @@ def row_driver(chip: Chip) -> list[str]:
 
 def column_amplifier(chip: Chip) -> list[str]:
     amplifiers, swing = chip.amplifiers, chip.design.periphery.amplifier_swing
+    if (opamp := chip.design.opamp).file:
+        own = opamp.measured
+        return subcircuits.column_amplifier(opamp, own.block, own.lines, amplifiers.feedback_resistance)
     feedback, ohms = number(amplifiers.feedback_resistance), amplifiers.input_resistance
     sense = ["Vsense in 0 {offset}"]
     if ohms:
@@ -40,7 +45,7 @@ def column_amplifier(chip: Chip) -> list[str]:
 
 def neuron(chip: Chip, noise_at_tanh: bool, noise_on_state: bool) -> list[str]:
     periphery, leak, volts = chip.design.periphery, chip.network.leak, chip.read_voltage
-    farads = periphery.hold_capacitance or HOLD_CAPACITANCE
+    farads = UNCONTROLLED if chip.design.has_own_periphery else periphery.hold_capacitance or HOLD_CAPACITANCE
     switch = number(SWITCH_SPEED * farads / chip.period)
     drive, pole = "v(sum)", []
     if periphery.amplifier_bandwidth:
@@ -53,13 +58,20 @@ def neuron(chip: Chip, noise_at_tanh: bool, noise_on_state: bool) -> list[str]:
     if noise_at_tanh:
         drive = f"({drive} + v(tanh_noise))"
     update = f"{number(1 - leak)}*v(out) + {number(leak * volts)}*tanh({number(1 / volts)}*{drive})"
+    definition, activation = [], []
+    if (own := chip.design.neuron).file:
+        definition = [*subcircuits.activation(own, own.measured.block, own.measured.lines), ""]
+        activation = [f"Bdrive drive 0 v={drive}", "Xactivation drive activated activation"]
+        update = f"{number(1 - leak)}*v(out) + {number(leak)}*v(activated)"
     return [
+        *definition,
         f"* Neuron: leak = {leak:g}, and a state of 1 is {volts:g} V.",
         f".subckt neuron sum{' tanh_noise' * noise_at_tanh}{' noise' * noise_on_state} out sample hold v0=0"
         + " lagged0=0" * bool(pole),
         "* The transimpedance: the net current of the neuron's columns becomes the volts at its tanh.",
         f"Rfeedback sum 0 {number(chip.amplifiers.feedback_resistance)}",
         *pole,
+        *activation,
         "* Phase 1: Csample tracks the next state through an ideal switch.",
         f"Bsample 0 next i=v(sample) > 0.6 ? {switch}*({update}{' + v(noise)' * noise_on_state} - v(next)) : 0",
         f"Csample next 0 {number(farads)} ic={{v0}}",

@@ -26,7 +26,8 @@ def replay_text(chip: Chip, inputs: Floats, noise: Floats, resolution: Resolutio
     ]
     for node, volts in zip(stimulus.nodes, stimulus.volts(inputs, noise).T, strict=True):
         lines += _wrap(f"V{node} {node} 0 pwl({_staircase(volts, period)})")
-    lines += ["", *resolution.options, "", *_control(chip, len(inputs), resolution), ".end"]
+    options = resolution.transistor_options if chip.design.has_own_periphery else resolution.options
+    lines += ["", *options, "", *_control(chip, len(inputs), resolution), ".end"]
     return "\n".join(lines) + "\n"
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Chip
-from spicesn.netlist import names, periphery
+from spicesn.devices.subcircuit import Subcircuit
+from spicesn.netlist import names, periphery, subcircuits
 from spicesn.netlist.expressions import number
 from spicesn.netlist.memristor import STUCK, memristor_subcircuit
 from spicesn.netlist.wires import wire_up
@@ -12,7 +13,12 @@ from spicesn.netlist.wires import wire_up
 
 def array_subcircuits(chip: Chip) -> list[str]:
     varied = bool((chip.cells.gain != 1).any() or chip.cells.stuck.any())
-    memristor = memristor_subcircuit(chip.device, varied, bool(chip.design.variation.read_noise))
+    device, read_noise = chip.device, bool(chip.design.variation.read_noise)
+    memristor = (
+        subcircuits.memristor_definitions(device, varied, read_noise)
+        if isinstance(device, Subcircuit)
+        else memristor_subcircuit(device, varied, read_noise)
+    )
     solver = ["", "* Wires fill the matrix, where KLU is faster. A build without it ignores this.", ".options klu"]
     return [
         *memristor,
@@ -44,15 +50,20 @@ def tile_lines(chip: Chip, cells: Ints, states: Floats) -> list[str]:
         ]
     lines.append("* Memristors: Xm<neuron><p for +, n for ->_<row>")
     noise_pins = names.read_noise_nodes(chip, tile) or [""] * len(cells)
-    for cell, name, top, bottom, noise, state in zip(
-        cells, names.devices(tile), tops, bottoms, noise_pins, states, strict=True
+    device, stuck = chip.device, chip.cells.stuck[cells]
+    if isinstance(device, Subcircuit):
+        calls, freeze = subcircuits.memristor_calls(device, states, stuck), ""
+    else:
+        calls, freeze = [f"memristor x0={number(state)}" for state in states], f" inertia={STUCK}"
+    for cell, name, top, bottom, noise, call in zip(
+        cells, names.devices(tile), tops, bottoms, noise_pins, calls, strict=True
     ):
         if chip.cells.series[cell]:
             lines.append(f"Raccess_{name} {top} access_{name} {number(chip.cells.series[cell])}")
             top = f"access_{name}"
         gain = f" gain={number(chip.cells.gain[cell])}" if chip.cells.gain[cell] != 1 else ""
-        inertia = f" inertia={STUCK}" if chip.cells.stuck[cell] else ""
-        lines.append(f"X{name} {top} {f'{bottom} {noise}'.strip()} memristor x0={number(state)}{gain}{inertia}")
+        inertia = freeze if chip.cells.stuck[cell] else ""
+        lines.append(f"X{name} {top} {f'{bottom} {noise}'.strip()} {call}{gain}{inertia}")
     return lines
 
 

@@ -27,6 +27,13 @@ class Resolution:
             ".options pivrel=1e-13 pivtol=1e-30",
         ]
 
+    @property
+    def transistor_options(self) -> list[str]:
+        return [
+            "* Error control covers every capacitor but those of the ideal switches, which are too small to count.",
+            f".options method=gear reltol={1e-6 / 2**self.level:.3g} trtol={100 / 2**self.level:.4g} pivtol=1e-30",
+        ]
+
 
 @dataclass(frozen=True)
 class Deck:
@@ -36,3 +43,5 @@ class Deck:
     sources: list[str]  # the names of its `external` voltage sources, in the order their values will come
     probes: list[str]  # the vectors to read, in ngspice's spelling
     longest_interval: float  # seconds
+    transistors: bool = False  # whether small capacitors need error control
+    folder: str | None = None  # for ngspice to work in; `Ngspice` sets it

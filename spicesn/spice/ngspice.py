@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +26,7 @@ class Ngspice:
 
     def __init__(self) -> None:
         self.library = library_path()
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "spicesn.spice.worker", self.library, str(os.getpid())],
@@ -47,6 +49,9 @@ class Ngspice:
 
     def start(self, deck: Deck, resolution: Resolution) -> None:
         """Load a deck, at time zero with its initial conditions. Call `advance` before the next `start`."""
+        if any(line.startswith(".model") for line in deck.lines):  # BSIM models write logs where they run
+            self._scratch = self._scratch or tempfile.TemporaryDirectory()
+            deck = replace(deck, folder=self._scratch.name)
         self._send((deck, resolution))
 
     def advance(self, ends: Floats, levels: Floats) -> Floats:
@@ -70,6 +75,8 @@ class Ngspice:
             self._process.__exit__(None, None, None)
         self._process.wait()
         self._log.close()
+        if self._scratch:
+            self._scratch.cleanup()
 
     def __enter__(self) -> Self:
         return self

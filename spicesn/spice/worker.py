@@ -69,6 +69,8 @@ class Simulator(NgSpiceShared):
 
     def simulate(self, deck: Deck, resolution: Resolution) -> Any:
         """Run until the caller starts another deck, and return that request. Returns None if ngspice gave up."""
+        if deck.folder:
+            os.chdir(deck.folder)
         self._deck, self._substeps = deck, resolution.substeps
         self._source_names = {name: number for number, name in enumerate(deck.sources)}
         self._source_numbers: dict[int, int] = {}  # by the address of the name
@@ -77,7 +79,8 @@ class Simulator(NgSpiceShared):
         self._end = 0.0
         endless = 1e9 * deck.longest_interval
         analysis = [".save none", f".tran {endless} {endless} 0 {deck.longest_interval} uic", ".end"]
-        lines = [ffi.new("char[]", line.encode()) for line in [*deck.lines, *resolution.options, *analysis]]
+        options = resolution.transistor_options if deck.transistors else resolution.options
+        lines = [ffi.new("char[]", line.encode()) for line in [*deck.lines, *options, *analysis]]
         self._ngspice_shared.ngSpice_Circ([*lines, ffi.NULL])
         self._take_request()
         self.command("run")

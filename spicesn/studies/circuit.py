@@ -7,13 +7,14 @@ import numpy as np
 
 from spicesn.base.types import Floats, Progress
 from spicesn.chip import Chip
+from spicesn.design.subcircuits import imported
 from spicesn.engines import ngspice as on_ngspice
 from spicesn.engines.native import trace
 from spicesn.engines.native.engine import NativeEngine
 from spicesn.esn.readout import Readout
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
-from spicesn.store.results import Agreement, Convergence
+from spicesn.store.results import Agreement, Convergence, UserBlock
 from spicesn.studies.convergence import perform_converged
 from spicesn.studies.hysteresis import hysteresis_loops
 from spicesn.studies.protocol import Experiment, Outcome
@@ -33,9 +34,9 @@ class CircuitRun:
 
 
 def perform_checked(
-    ngspice: Ngspice | None, experiment: Experiment, chip: Chip, readout: Readout, progress: Progress
+    ngspice: Ngspice | None, experiment: Experiment, chip: Chip, readout: Readout | None, progress: Progress
 ) -> CircuitRun:
-    """The last round of forecasts uses `readout`. Only the native engine can do without `ngspice`."""
+    """A last round of forecasts uses `readout`, if any. Only the native engine can do without `ngspice`."""
     if experiment.design.engine == "ngspice":
         assert ngspice
         return CircuitRun(*perform_converged(ngspice, experiment, chip, readout, progress))
@@ -52,6 +53,14 @@ def perform_checked(
     if isinstance(check, str):
         return CircuitRun(outcome, witness, unverified=check)
     return CircuitRun(outcome, witness, agreement=check.required(ngspice.log()))
+
+
+def user_blocks(chip: Chip) -> list[UserBlock]:
+    found = {section.section_name: section.measured for section in imported(chip.design)}
+    return [
+        UserBlock(role=role, title=own.block.title, mode=own.block.mode, notes=list(own.notes))
+        for role, own in found.items()
+    ]
 
 
 def traces(ngspice: Ngspice | None, experiment: Experiment, chip: Chip, run: CircuitRun) -> dict[str, Floats]:

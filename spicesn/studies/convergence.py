@@ -4,7 +4,9 @@ import numpy as np
 
 from spicesn.base.errors import SimulationError
 from spicesn.base.types import Progress
-from spicesn.chip import Chip
+from spicesn.chip import Chip, ChipState
+from spicesn.devices.subcircuit import Subcircuit
+from spicesn.engines.calibration import check_programmed
 from spicesn.engines.circuit import StateRangeError
 from spicesn.engines.ngspice import NgspiceEngine
 from spicesn.esn.readout import Readout
@@ -26,8 +28,10 @@ class UnconvergedError(SimulationError):
 
 
 def perform_converged(
-    ngspice: Ngspice, experiment: Experiment, chip: Chip, ideal_readout: Readout, progress: Progress
+    ngspice: Ngspice, experiment: Experiment, chip: Chip, ideal_readout: Readout | None, progress: Progress
 ) -> tuple[Outcome, Witness, Convergence]:
+    if isinstance(chip.device, Subcircuit):
+        check_programmed(ngspice, chip.device, chip.cells.states)
     with Ngspice() as second_opinion:
         for level in range(FINEST_LEVEL + 1):
             try:
@@ -42,13 +46,14 @@ def _attempt(
     second_opinion: Ngspice,
     experiment: Experiment,
     chip: Chip,
-    ideal_readout: Readout,
+    ideal_readout: Readout | None,
     level: int,
     progress: Progress,
 ) -> tuple[Outcome, Witness, Convergence]:
     engine = NgspiceEngine(ngspice, chip, chip.power_on, Resolution(level))
     witness = Witness(engine)
-    errors, tolerance = [], DYNAMIC_TOLERANCE if chip.design.periphery.dynamic else TOLERANCE
+    dynamic = chip.design.periphery.dynamic or chip.design.has_own_periphery
+    errors, tolerance = [], DYNAMIC_TOLERANCE if dynamic else TOLERANCE
 
     def check(excerpt: Excerpt) -> None:
         errors.append(_repeat(second_opinion, experiment, chip, excerpt, Resolution(level + TIGHTER_BY)))
@@ -68,10 +73,11 @@ def _attempt(
     outcome = experiment.perform(
         engine, [witness, check_early, experiment.reporter(progress, stage)], lambda _: ideal_readout
     )
-    for excerpt in witness.excerpts[1:]:
+    repeatable = [excerpt for excerpt in witness.excerpts if _can_resume(chip, excerpt.before)]
+    for excerpt in repeatable[1:]:
         check(excerpt)
     measured, projected = np.max(errors, axis=0)
-    repeated = sum(len(excerpt.stretch.inputs) for excerpt in witness.excerpts)
+    repeated = sum(len(excerpt.stretch.inputs) for excerpt in repeatable)
     return (
         outcome,
         witness,
@@ -79,6 +85,14 @@ def _attempt(
             level=level, steps_repeated=repeated, state_error=measured, projected_error=projected, tolerance=tolerance
         ),
     )
+
+
+def _can_resume(chip: Chip, state: ChipState) -> bool:
+    """A user's subcircuit may remember more than a `ChipState` does."""
+    if state.step and isinstance(chip.device, Subcircuit):
+        inside = abs(state.devices - 0.5).max() <= 0.5 + 1e-7
+        return chip.device.measured.restorable and inside and not chip.design.has_own_periphery
+    return not (state.step and chip.design.has_own_periphery)
 
 
 def _repeat(
