@@ -33,7 +33,13 @@ def trace_law(law: Law, times: Floats, volts: Floats, states: Floats, tolerance:
 
 @inner
 def _follow_ramp(
-    key: int, parameters: tuple[float, ...], state: float, volts: float, end_volts: float, seconds: float, tolerance: float
+    key: int,
+    parameters: tuple[float, ...],
+    state: float,
+    volts: float,
+    end_volts: float,
+    seconds: float,
+    tolerance: float,
 ) -> tuple[float, int]:
     """Bogacki and Shampine's third-order pair."""
     ramp, left, step = (end_volts - volts) / seconds, seconds, seconds
@@ -64,7 +70,9 @@ def _follow_ramp(
 
 @cache
 def _tracer(key: int) -> Callable[..., int]:
-    def trace(parameters: tuple[float, ...], times: Floats, volts: Floats, states: Floats, tolerance: float, samples: Floats) -> int:
+    def trace(
+        parameters: tuple[float, ...], times: Floats, volts: Floats, states: Floats, tolerance: float, samples: Floats
+    ) -> int:
         for device in range(len(states)):
             state, drive = states[device], volts[device]
             for k in range(len(times)):

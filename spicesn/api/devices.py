@@ -1,0 +1,154 @@
+"""A device alone: trace it, check it, fit it, export it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spicesn.api.outputs import PathName, results_for, text_to
+from spicesn.base.errors import InputError
+from spicesn.base.types import Floats, Progress, no_progress
+from spicesn.base.units import parse_quantity
+from spicesn.design import design_text, load_design
+from spicesn.design.reading import DesignSource
+from spicesn.netlist.verilog_a import verilog_a_module
+from spicesn.store.device import DeviceCheck, DeviceFit, VariationFit
+from spicesn.store.device_sections import device_section, variation_section
+from spicesn.store.folders import writing_folder
+from spicesn.studies.device.check import check_design
+from spicesn.studies.device.sweeps import Choice, read_sweep
+from spicesn.studies.device.trace import read_drive, trace_design
+from spicesn.studies.device.tracer import has_equations
+
+_LONG_TIMES = {"min": 60, "h": 3600, "d": 86_400}
+
+
+def trace_device(
+    design: DesignSource,
+    drive: PathName | tuple[ArrayLike, ArrayLike],
+    state: float = 0.5,
+    out: PathName | None = None,
+    *,
+    overwrite: bool = False,
+) -> Floats:
+    """(point, [t, v, i, x]) under `drive`: a file with the columns t and v, or (times, volts), linear between points.
+
+    With `out`, write it there as CSV too.
+    """
+    times, volts = (np.asarray(part, float) for part in drive) if isinstance(drive, tuple) else read_drive(Path(drive))
+    samples = trace_design(load_design(design), times, volts, state)
+    if out is not None:
+        text_to(out, "t,v,i,x\n" + "".join(",".join(map(repr, row)) + "\n" for row in samples.tolist()), overwrite)
+    return samples
+
+
+def check_device(
+    design: DesignSource = "quickstart",
+    out: PathName | None = None,
+    *,
+    overwrite: bool = False,
+    progress: Progress = no_progress,
+) -> DeviceCheck:
+    """Hysteresis, polarity, range, state bounds and read disturb. With `out`, write a folder with a report there."""
+    design = load_design(design)
+    with results_for(out, overwrite):
+        check = check_design(design, progress)
+    if out is None:
+        return check
+    from spicesn.report.device import check_page  # matplotlib takes half a second to load
+
+    return replace(check, folder=_save(check, design_text(design), check_page(check), Path(out), overwrite))
+
+
+def fit_device(
+    file: PathName,
+    design: DesignSource = "quickstart",
+    out: PathName | None = None,
+    *,
+    time: Choice = None,
+    voltage: Choice = None,
+    current: Choice = None,
+    sense: Choice = None,
+    series: float | str = 0.0,
+    hold: Sequence[str] = (),
+    overwrite: bool = False,
+    progress: Progress = no_progress,
+) -> DeviceFit:
+    """Fit the design's device model to a measured sweep. With `out`, write a report and a design file there.
+
+    Columns are names, or numbers from 1. `voltage` is across the device and the `series` ohms together, and `sense`
+    across those ohms alone. The keys in `hold` keep the design's values.
+    """
+    from spicesn.studies.device.fit import fit_sweep
+
+    design, ohms = load_design(design), _quantity("--series", series, "ohm")
+    held = [name.strip().lower().removeprefix("device.") for name in ([hold] if isinstance(hold, str) else hold)]
+    with results_for(out, overwrite):
+        fit = fit_sweep(read_sweep(Path(file), time, voltage, current, sense, ohms), design, held, progress)
+    if out is None:
+        return fit
+    from spicesn.report.device import fit_page
+
+    return replace(fit, folder=_save(fit, device_section(fit), fit_page(fit), Path(out), overwrite))
+
+
+def fit_variation(
+    file: PathName,
+    out: PathName | None = None,
+    *,
+    after: PathName | None = None,
+    age: float | str = 0.0,
+    resistance: Choice = None,
+    target: Choice = None,
+    overwrite: bool = False,
+) -> VariationFit:
+    """The spread of measured resistances, one cell a row, and their drift if `after` has the same cells `age` later.
+
+    `target` is the column of the levels that they were programmed to. With `out`, write a report and a design there.
+    """
+    from spicesn.studies.device.variation import fit_resistances
+
+    later, seconds = None if after is None else Path(after), _quantity("--age", age, "s")
+    with results_for(out, overwrite):
+        fit = fit_resistances(Path(file), later, seconds, resistance, target)
+    if out is None:
+        return fit
+    from spicesn.report.device import fit_page
+
+    return replace(fit, folder=_save(fit, variation_section(fit), fit_page(fit), Path(out), overwrite))
+
+
+def verilog_a(design: DesignSource = "quickstart", out: PathName | None = None, *, overwrite: bool = False) -> str:
+    """The design's device as a Verilog-A module. With `out`, write it there too."""
+    device = load_design(design).device
+    if not has_equations(device):
+        raise InputError("A subcircuit has no equations to export. Choose a model, as in --set device.model=vteam.")
+    return text_to(out, verilog_a_module(device), overwrite)
+
+
+def _quantity(option: str, typed: float | str, unit: str) -> float:
+    long = re.fullmatch(r"(.*\d)\s*(min|h|d)", str(typed).strip()) if unit == "s" else None
+    if unit == "s" and re.fullmatch(r".*\d\s*m", str(typed).strip()):
+        raise InputError(f"{option} {typed} is ambiguous. Write it with min or ms.")
+    try:
+        value = parse_quantity(long[1]) * _LONG_TIMES[long[2]] if long else parse_quantity(str(typed), unit)
+    except ValueError as problem:
+        raise InputError(f"{option} {typed}: {problem}.") from None
+    if not (value == 0 or 1e-9 <= value <= 1e15):
+        raise InputError(f"{option} {typed} is out of range. Give a value from 1e-9 to 1e15 {unit}.")
+    return value
+
+
+def _save(result: DeviceCheck | DeviceFit | VariationFit, design: str, page: str, out: Path, overwrite: bool) -> Path:
+    texts = {
+        "design.toml": design,
+        "report.html": page,
+        "results.json": result.results.model_dump_json(indent=2) + "\n",
+    }
+    with writing_folder(out, overwrite) as folder:
+        for name, text in texts.items():
+            (folder / name).write_text(text, encoding="utf-8")
+    return out

@@ -1,0 +1,1 @@
+"""A device alone: trace it, check it, fit it."""
