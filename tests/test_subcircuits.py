@@ -117,6 +117,13 @@ def test_memristor_matches_the_built_in_model(ngspice, tmp_path, manner):
     assert abs(states - built_in(ngspice, ("device.mobility", 0))[0]).max() > 1e-4  # so the dynamics counted
 
 
+def test_device_that_is_open_at_one_end_holds_its_weights(ngspice, tmp_path):
+    design = with_memristor(
+        tmp_path, ".subckt hp a b x0=0.5\nB1 a b i=1m*x0*v(a,b)\n.ends", more={"array.unused": "passive"}
+    )
+    assert simulate(ngspice, design)[0] == pytest.approx(built_in(ngspice, ("device.mobility", 0))[0], abs=1e-5)
+
+
 def test_variation_acts_through_the_wrapper(ngspice, tmp_path):
     keys = {"variation.spread": 0.1, "variation.stuck_off": 0.3, "variation.read_noise": 0.02, "array.row_wire": 20}
     states, _ = simulate(ngspice, with_memristor(tmp_path, *MANNERS["pspice"], more=keys))

@@ -62,7 +62,8 @@ def check_programmed(ngspice: Ngspice, device: Subcircuit, states: Floats) -> No
     """Read devices in the very states that a chip starts in."""
     distinct = np.unique(states)
     found = _read(ngspice, device, device.measured.block, distinct, np.array([SMALL_SIGNAL, -SMALL_SIGNAL]))[0]
-    if (error := abs(found.mean(axis=1) / device.conductance(distinct) - 1).max()) > TOLERANCE:
+    wanted = device.conductance(distinct)
+    if (error := (abs(found.mean(axis=1) - wanted) / (wanted + device.measured.floor)).max()) > TOLERANCE:
         raise SimulationError(
             f"Devices start up to {error:.2%} from their targets: the conductance of {device.measured.block.title} is"
             f" not smooth in {device.initial}. Narrow device.initial_range to a part where it is.",
@@ -76,30 +77,31 @@ def _calibrate(ngspice: Ngspice, device: Subcircuit, block: Block, volts: float)
     candidates = list(dict.fromkeys([pin_node("state")] * ("state" in block.roles) + lone))
     chords, shown = _read(ngspice, device, block, STATES, np.array([SMALL_SIGNAL, -SMALL_SIGNAL]), candidates)
     siemens, setting = chords.mean(axis=1), device.setting(STATES)[device.initial.lower()]
-    if siemens.min() <= 0:
+    floor = 0.0 if siemens.min() else 0.01 * siemens.max()
+    if siemens.min() + floor <= 0:
         raise InputError(
             f"{block.title} has a conductance of {siemens.min():.3g} S at {device.initial} ="
             f" {setting[siemens.argmin()]:g}. Narrow device.initial_range to where it is above zero."
         )
-    if not _monotonic(logs := np.log(siemens)):
+    ends = [format_quantity(1 / end, "ohm", 4) if end else "open" for end in siemens[[0, -1]]]
+    if not _monotonic(logs := np.log(siemens + floor)):
         raise InputError(
             f"The resistance of {block.title} does not rise or fall steadily over {device.initial} = {setting[0]:g} to"
-            f" {setting[-1]:g}: it starts at {1 / siemens[0]:.4g} and ends at {1 / siemens[-1]:.4g} ohm. device.initial"
+            f" {setting[-1]:g}: it starts at {ends[0]} and ends at {ends[1]}. device.initial"
             " must name a parameter that sets the state, through ic= or .ic, and device.initial_range its range."
         )
-    ends = " to ".join(format_quantity(1 / end, "ohm", 4) for end in siemens[[0, -1]])
-    notes = (*flat.notes, f"Measured at {len(STATES)} values of {device.initial}: {ends}.")
+    notes = (*flat.notes, f"Measured at {len(STATES)} values of {device.initial}: {ends[0]} to {ends[1]}.")
     for node, levels in zip(candidates, shown, strict=True):
         if _monotonic(levels):
             notes += (f"Its state is read from the node {node}.",)
-            return Calibrated(block, notes, Curve(STATES, logs), node, Curve(levels, STATES), node in lone)
+            return Calibrated(block, notes, floor, Curve(STATES, logs), node, Curve(levels, STATES), node in lone)
     levels = volts * np.array([-1, -0.75, -0.5, -0.25, -0.04, 0.04, 0.25, 0.5, 0.75, 1])
-    chords = _read(ngspice, device, block, STATES[::8], levels)[0]
+    chords = _read(ngspice, device, block, STATES[::8], levels)[0] + floor
     if chords.min() <= 0:
         raise InputError(f"{block.title} has a negative resistance within +-{volts:g} V. Lower clock.read_voltage.")
     bend = RectBivariateSpline(STATES[::8], levels, np.log(chords) - logs[::8, None])
     notes += ("No node shows its state, which is inferred from its current.",)
-    return Calibrated(block, notes, Curve(STATES, logs), None, Curve(logs, STATES), False, bend, volts)
+    return Calibrated(block, notes, floor, Curve(STATES, logs), None, Curve(logs, STATES), False, bend, volts)
 
 
 def _whole_state(flat: Flat) -> list[str]:

@@ -60,11 +60,10 @@ class Block:
             raise InputError(f"{self.section.section_name}.{key}: {error}.") from None
         scope.values = dict(given)
         for pin, role in zip(scope.pins, self.roles, strict=True):
+            scope.wiring[pin] = pin_node(str(role)) if role in self.section.known_roles else circuit.name("node", pin)
             if not isinstance(role, str):
                 volts = f"pwl(0 0 {rise:.12g} {role:.12g})" if rise else f"dc {role:.12g}"
                 circuit.add("V", f"{pin} supply", [scope.node(pin), "0"], volts)
-            elif role != "open":
-                scope.wiring[pin] = pin_node(role)
         expand(scope)
         nodes = _complete(circuit)
         for pin, role in zip(scope.pins, self.roles, strict=True):

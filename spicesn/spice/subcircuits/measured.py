@@ -38,6 +38,7 @@ class Calibrated:
 
     block: Block
     notes: tuple[str, ...]
+    floor: float  # siemens, added before a logarithm, for a device that is open at one end of its range
     log_conductance: Curve  # of the state
     state_node: str | None  # whose voltage shows the state
     state_of: Curve  # that voltage or, without such a node, ln(conductance)
@@ -46,7 +47,8 @@ class Calibrated:
     volts: float = 0.0  # as far as `bend` goes
 
     def conductance(self, states: Floats) -> Floats:
-        return np.exp(self.log_conductance(states))
+        siemens = np.exp(self.log_conductance(states)) - self.floor
+        return np.where(siemens > 1e-9 * self.floor, siemens, 0.0)
 
     def states(self, readings: Floats) -> Floats:
         """From (..., probe), as `netlist.subcircuits.state_probes` lists them. NaN where they show no state."""
@@ -54,7 +56,7 @@ class Calibrated:
             return self.state_of(readings[..., 0])
         volts, amps = readings[..., 0], readings[..., 1]
         telling = (abs(volts) > LEAST_SHARE * self.volts) & (abs(volts) <= self.volts)
-        chord = np.log(np.maximum(amps / np.where(telling, volts, 1), 1e-300))  # a negative one is far out of range
+        chord = np.log(np.maximum(amps / np.where(telling, volts, 1) + self.floor, 1e-300))  # negative: out of range
         states = self.state_of(chord)
         for _ in range(8):
             states = self.state_of(chord - self.bend.ev(np.clip(states, 0, 1), volts))
