@@ -75,7 +75,8 @@ def test_vteam_is_recovered(saved):
 
     amps = simulated(lambda x, v: v / (1200 + 7800 * x), rate, 0.2)
     results = spicesn.fit_device(saved("t,v,i", TIMES, VOLTS, noisy(amps)), model(model="vteam")).results
-    assert_recovered(results, {"r_on": 1200, "r_off": 9000, "v_off": 0.45, "v_on": -0.6, "k_off/thickness": 3})
+    assert_recovered(results, {"r_on": 1200, "r_off": 9000, "v_off": 0.45, "v_on": -0.6})
+    assert results.combinations["k_off/thickness"].value == pytest.approx(3, rel=0.05)
 
 
 def test_yakopcic_is_recovered(saved):

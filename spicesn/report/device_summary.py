@@ -117,7 +117,7 @@ def variation_summary(fit: VariationFit) -> Summary:
         headline += f" The tails of their {' and '.join(heavy)} are heavier than the log-normal model's."
     sentences = [_scatter(name, scatter) for name, scatter in results.scatters.items()]
     if heavy:
-        sentences.append("The values match the variance, so they overstate a typical cell and understate the worst.")
+        sentences.append("The values match the variance, so they overstate a typical cell and miss the extremes.")
     rows = [[f"variation.{name}", f"{value:g}"] for name, value in results.variation.items()]
     return Summary(headline, "warn" if heavy else "good", [*sentences, *results.notes], Table(["", "value"], rows))
 

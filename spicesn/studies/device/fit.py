@@ -49,7 +49,7 @@ def fit_sweep(sweep: Sweep, design: Design, hold: Sequence[str], progress: Progr
     best = solutions[0]
     if best.residuals(best.vector).min() >= FAILED:
         raise SimulationError(
-            f"No {device.model} parameters were found that can follow this sweep. Try another --model."
+            f"No {device.model} parameters can follow this sweep. Try another --model, or --hold fewer keys."
         )
     fitted = best.residuals.current(best.vector)
     judged = judge(sweep, fitted, residuals.noise, design.clock.read_voltage)

@@ -14,6 +14,7 @@ from spicesn.tables.units import scale
 
 Choice = str | int | None
 MIN_POINTS, MAX_POINTS = 20, 200_000
+MAX_VOLTS = 100.0
 
 _KINDS = {  # by option: the unit, and the words that name such a column
     "--time": ("s", r"t|times?|timestamp|seconds?"),
@@ -55,7 +56,7 @@ def read_sweep(path: Path, time: Choice, voltage: Choice, current: Choice, sense
         "Read " + ", ".join(f"{column.label} as {option}" for option, column in chosen.items()) + ".",
     ]
     values = {option: column.in_si(_KINDS.get(option, "V")[0], gaps=True) for option, column in chosen.items()}
-    whole = np.isfinite(list(values.values())).all(axis=0)
+    whole = np.asarray(np.isfinite(list(values.values())).all(axis=0))
     if not MIN_POINTS <= whole.sum() <= MAX_POINTS:
         raise InputError(
             f"{path} has {whole.sum():,} complete rows, and a fit takes {MIN_POINTS} to {MAX_POINTS:,}."
@@ -72,6 +73,8 @@ def read_sweep(path: Path, time: Choice, voltage: Choice, current: Choice, sense
     if _in_compliance(volts, amps):
         notes.append("The current stays at a limit, as under compliance: there the voltage may not be the device's.")
     volts = volts - series * amps
+    if (peak := abs(volts).max()) > MAX_VOLTS:
+        raise InputError(f"{path} puts {peak:.3g} V across the device. Check --series, or give a unit, as in V (mV).")
     if np.ptp(volts) and np.cov(volts, amps)[0, 1] <= 0:
         raise InputError(f"{path}: the current falls as the device's voltage rises. Check the columns and --series.")
     if "--time" in chosen:

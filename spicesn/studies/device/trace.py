@@ -14,6 +14,7 @@ from spicesn.tables import read_table
 TOLERANCE = 5e-6  # between two refinements: in x, and in current over its peak
 FINENESS = (8, 32, 128, 512, 2048)  # pieces for each full swing of voltage or state
 MAX_VOLTS = 1e3
+MAX_UNEVENNESS = 1e7
 MAX_NGSPICE_SECONDS = 4e8  # it takes no time step longer than about a minute
 NEAR_END, NUDGE = 1e-6, 1e-10
 
@@ -37,6 +38,11 @@ def trace_design(design: Design, times: Floats, volts: Floats, state: float) -> 
     _check_drive(times, volts, state)
     if design.engine == "ngspice" and np.ptp(times) > MAX_NGSPICE_SECONDS:
         raise InputError(f"--drive lasts {np.ptp(times):.3g} s, too long for ngspice. Use --engine native.")
+    if not has_equations(design.device) and np.diff(times).max() > MAX_UNEVENNESS * np.diff(times).min():
+        raise InputError(
+            f"A subcircuit runs in one transient, whose intervals may differ by a factor of {MAX_UNEVENNESS:g} at most."
+            " Add points to the long intervals of --drive, or slow its edges."
+        )
     elapsed, drive, given = _with_zero_crossings(times - times[0], volts)
     with tracer_for(design) as trace:
         samples = _converged(trace, elapsed, drive, state)
