@@ -117,6 +117,11 @@ def test_memristor_matches_the_built_in_model(ngspice, tmp_path, manner):
     assert abs(states - built_in(ngspice, ("device.mobility", 0))[0]).max() > 1e-4  # so the dynamics counted
 
 
+def test_capacitance_across_a_device_is_not_taken_for_its_state(ngspice, tmp_path):
+    design = with_memristor(tmp_path, INTEGRAL.replace("Xlaw", "Cp a b 20p\nXlaw"), more={"clock.period": 1e-7})
+    assert simulate(ngspice, design)[1] == pytest.approx(built_in(ngspice, ("clock.period", 1e-7))[1], rel=1e-4)
+
+
 def test_device_that_is_open_at_one_end_holds_its_weights(ngspice, tmp_path):
     design = with_memristor(
         tmp_path, ".subckt hp a b x0=0.5\nB1 a b i=1m*x0*v(a,b)\n.ends", more={"array.unused": "passive"}

@@ -27,6 +27,7 @@ STEADY = 2e-5
 TOLERANCE = 1e-3  # of a programmed conductance
 SETTLING = 0.01  # seconds, for supplies to rise and for each reading of an op-amp or a neuron
 TEST_OHMS = 10e3
+TERMINALS = {pin_node("plus"), pin_node("minus")}
 _IGNORED = re.compile(r"(?:unrecognized|unknown) parameter \(?(\w+)", re.IGNORECASE)
 _known: dict[object, Calibrated] = {}  # by all that was simulated, so an edited file is measured again
 
@@ -101,15 +102,17 @@ def _calibrate(ngspice: Ngspice, device: Subcircuit, block: Block, volts: float)
         raise InputError(f"{block.title} has a negative resistance within +-{volts:g} V. Lower clock.read_voltage.")
     bend = RectBivariateSpline(STATES[::8], levels, np.log(chords) - logs[::8, None])
     notes += ("No node shows its state, which is inferred from its current.",)
-    return Calibrated(block, notes, floor, Curve(STATES, logs), None, Curve(logs, STATES), False, bend, volts)
+    reactive = any(TERMINALS & set(nodes) for nodes in flat.stores)
+    return Calibrated(block, notes, floor, Curve(STATES, logs), None, Curve(logs, STATES), False, bend, volts, reactive)
 
 
 def _whole_state(flat: Flat) -> list[str]:
     """The node of a lone capacitor to ground, if the initial parameter does nothing but charge it."""
     only_charges = all("{" not in line.partition(" ic=")[0] for line in flat.lines if not line.startswith(".ic"))
-    if len(flat.stores) != 1 or "0" not in flat.stores[0] or not only_charges:
+    inner = [nodes for nodes in flat.stores if set(nodes) - {"0", *TERMINALS}]  # the others are parasitics
+    if len(inner) != 1 or "0" not in inner[0] or not only_charges:
         return []
-    return [node for node in flat.stores[0] if node not in ("0", "pin_plus", "pin_minus")]
+    return [node for node in inner[0] if node != "0"]
 
 
 def _monotonic(values: Floats) -> bool:

@@ -44,7 +44,7 @@ class NgspiceEngine:
         ngspice.start(deck, resolution)
         instant = TRANSISTOR_INSTANT if deck.transistors else INSTANT
         self._latest = ngspice.advance(np.array([instant * chip.period]), np.zeros((1, len(deck.sources))))[0]
-        if self._own:
+        if self._own and self._own.has_node:
             self._own.follow(self._latest[None, self._devices], ngspice)
         if abs(self.state.devices - start.devices).max() > (
             RANGE_SLACK if self._own or deck.transistors else STATE_SLACK
@@ -56,7 +56,8 @@ class NgspiceEngine:
         ends = half * np.arange(2 * self._steps + 1, 2 * (self._steps + len(inputs)) + 1)
         probes = self._ngspice.advance(ends, _levels(self._stimulus.volts(inputs, noise)))
         if self._own:
-            self._own.follow(probes[:, self._devices], self._ngspice)
+            # Just after the rows have changed, a device's current may hold a capacitor's too.
+            self._own.follow(probes[:: 2 if self._own.reactive else 1, self._devices], self._ngspice)
         else:
             _check_range(probes[:, self._devices], self._ngspice)
         np.divide(probes[1::2, self._held], self._chip.read_voltage, out=states)
@@ -83,6 +84,7 @@ class _OwnStates:
 
     def __init__(self, device: Subcircuit, chip: Chip, start: ChipState) -> None:
         self._device, self._moving, self.states = device, np.flatnonzero(~chip.cells.stuck), start.devices.copy()
+        self.has_node, self.reactive = bool(device.measured.state_node), device.measured.reactive
         instances = names.devices(chip.layout.select(self._moving))
         self.probes = [probe for name in instances for probe in subcircuits.state_probes(device, f"x{name}")]
 
@@ -138,6 +140,8 @@ def trace_device(ngspice: Ngspice, device: Device, times: Floats, volts: Floats,
     ngspice.start(device_deck(device, state, spans.max()), Resolution(6))
     samples = ngspice.advance(ends, np.column_stack([np.append(0, np.diff(volts) / spans), ends, volts]))
     if isinstance(device, Subcircuit):
+        if device.measured.reactive:
+            samples[:, 1:] = 0  # which shows no state
         return np.column_stack([samples[:, 0], _own_states(device, samples[:, 1:], ngspice)])
     _check_range(samples[:, 1], ngspice)
     return samples

@@ -45,6 +45,7 @@ class Calibrated:
     restorable: bool  # whether the initial parameter sets all that the device remembers
     bend: RectBivariateSpline | None = None  # without such a node: ln(i / v) less ln(conductance), by state and volts
     volts: float = 0.0  # as far as `bend` goes
+    reactive: bool = False  # if so, its current shows the state only under a steady voltage
 
     def conductance(self, states: Floats) -> Floats:
         siemens = np.exp(self.log_conductance(states)) - self.floor
