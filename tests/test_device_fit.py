@@ -76,7 +76,11 @@ def test_vteam_is_recovered(saved):
     amps = simulated(lambda x, v: v / (1200 + 7800 * x), rate, 0.2)
     results = spicesn.fit_device(saved("t,v,i", TIMES, VOLTS, noisy(amps)), model(model="vteam")).results
     assert_recovered(results, {"r_on": 1200, "r_off": 9000, "v_off": 0.45, "v_on": -0.6})
-    assert results.combinations["k_off/thickness"].value == pytest.approx(3, rel=0.05)
+    # One amplitude shows the speed at that voltage; k trades against the threshold and the exponent.
+    found = {name: estimate.value for name, estimate in (results.parameters | results.combinations).items()}
+    speed = found["k_off/thickness"] * (1.2 / found["v_off"] - 1) ** found["alpha_off"]
+    assert speed == pytest.approx(rate(0.5, 1.2), rel=0.05)
+    assert results.parameters["k_off"].status == "undetermined"
 
 
 def test_yakopcic_is_recovered(saved):

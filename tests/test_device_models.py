@@ -207,10 +207,11 @@ def test_loops_open_for_any_device_that_can_move():
             assert (np.ptp(loops[0, :, 3]) > 0.05) == (device in moving)
 
 
-@pytest.mark.parametrize("model", ["vteam", "yakopcic"])
-def test_a_whole_reservoir_with_wires_agrees_with_ngspice(model):
+@pytest.mark.parametrize(("model", "engine"), [("vteam", "ngspice"), ("yakopcic", "ngspice"), ("yakopcic", "native")])
+def test_a_whole_reservoir_with_wires_follows_the_ideal_one(model, engine):
     lengths = {"washout": 20, "train_steps": 60, "forecasts": 1, "forecast_steps": 5, "resync_steps": 5}
     keys = {"reservoir.neurons": 8, "signal": lengths, "array.row_wire": 0.5, "array.column_wire": 0.3}
-    run = spicesn.run(spicesn.load_design("quickstart-chen", {"device.model": model, **keys}))
+    run = spicesn.run(spicesn.load_design("quickstart-chen", {"device.model": model, "engine": engine, **keys}))
+    assert (run.results.agreement or run.results.convergence) is not None
     assert 0 < run.results.state_error_max < 0.05
     assert run.results.conductance_change_max < 1e-9  # it is read below its thresholds
