@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint setup system netlists
+.PHONY: demo test lint setup system netlists benchmarks
 
 demo: setup
 	$(BIN)/spicesn run
 
 test: setup
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .
@@ -28,3 +28,8 @@ system:
 
 netlists: setup
 	for preset in quickstart quickstart-chen; do $(BIN)/spicesn netlist $$preset --out netlists/$$preset.cir --overwrite; done
+
+# badcrossbar's own requirements bring a drawing library that needs a C compiler and is not used here.
+benchmarks: setup
+	$(BIN)/python -m pip install --quiet --no-deps badcrossbar==1.1.0 pathvalidate sigfig
+	$(BIN)/python benchmarks/run.py

@@ -2,12 +2,11 @@
 
 from spicesn.api.crossbar import Crossbar
 from spicesn.api.devices import check_device, fit_device, fit_variation, trace_device, verilog_a
+from spicesn.api.notebook import Run, Study
 from spicesn.api.runs import doctor, init, load_run, make_netlist, rebuild_report, run, save, verify
 from spicesn.api.studies import budget, chip_yield, limit, paper, sweep, tune
 from spicesn.base.errors import InputError, SimulationError, SpicesnError
 from spicesn.design import Design, load_design, preset_names
-from spicesn.store.run import Run
-from spicesn.store.studies import Study
 
 __all__ = [
     "Crossbar",

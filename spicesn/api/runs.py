@@ -3,13 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+from spicesn.api.notebook import Run
 from spicesn.api.outputs import PathName, results_for, text_to
 from spicesn.base.types import Progress, no_progress
 from spicesn.design import design_text, load_design
 from spicesn.design.reading import DesignSource
 from spicesn.store.folders import VERIFICATION, VERIFIED_CASES, write_file, writing_folder
 from spicesn.store.results import Agreement
-from spicesn.store.run import Run, read_run, write_run
+from spicesn.store.run import read_run, write_run
 from spicesn.studies.cases import Runner
 from spicesn.studies.doctor import Finding, examine
 from spicesn.studies.netlist import design_netlist
@@ -27,7 +28,7 @@ def run(
     """Train and forecast on the ideal ESN and on the circuit. With `out`, write the run's folder and report there."""
     design = load_design(design)
     with results_for(out, overwrite):
-        result = run_design(design, progress)
+        result = Run(**vars(run_design(design, progress)))
     if out is None:
         return result
     progress("report", 0)
@@ -38,18 +39,18 @@ def save(result: Run, out: PathName, *, overwrite: bool = False) -> Run:
     """Write a run's folder, with its report."""
     with writing_folder(Path(out), overwrite) as folder:
         write_run(result, folder)
-        (folder / "report.html").write_text(_page(result), encoding="utf-8")
+        (folder / "report.html").write_text(result.page(), encoding="utf-8")
     return replace(result, folder=Path(out))
 
 
 def load_run(folder: PathName) -> Run:
     """Read a folder that `run` wrote."""
-    return read_run(Path(folder))
+    return Run(**vars(read_run(Path(folder))))
 
 
 def rebuild_report(folder: PathName) -> Path:
     """Make a stored run's report.html again, from its other files."""
-    write_file(path := Path(folder, "report.html"), _page(load_run(folder)), overwrite=True)
+    write_file(path := Path(folder, "report.html"), load_run(folder).page(), overwrite=True)
     return path
 
 
@@ -97,9 +98,3 @@ def make_netlist(
 def doctor() -> list[Finding]:
     """What this machine has, what that supports, and how to mend it."""
     return examine()
-
-
-def _page(result: Run) -> str:
-    from spicesn.report.run import run_page  # matplotlib takes half a second to load
-
-    return run_page(result)

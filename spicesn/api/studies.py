@@ -4,19 +4,19 @@ Each takes `workers` (local processes; one a core by default) or `scheduler` (a 
 it stores every case as it finishes, so that the same call resumes, and ends by writing its report there.
 """
 
-import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+from spicesn.api.notebook import Study
 from spicesn.api.outputs import PathName, results_for
 from spicesn.base.types import Progress, no_progress
 from spicesn.design import load_design
 from spicesn.design.reading import DesignSource
-from spicesn.report.summary import Summary
+from spicesn.store import studies
 from spicesn.store.folders import CASES, writing_folder
-from spicesn.store.studies import Results, Study, write_study
+from spicesn.store.studies import Results, write_study
 from spicesn.studies import chip_yield as yields
 from spicesn.studies.budget import BudgetResults, error_budget
 from spicesn.studies.cases import Runner
@@ -90,31 +90,20 @@ def chip_yield(
     return _conduct(lambda runner: yields.chip_yield(load_design(design), chips, runner), out, options)
 
 
-def study_summary(study: Study[Any]) -> Summary:
-    return _report(study).summary(study.results)
-
-
-def study_page(study: Study[Any]) -> str:
-    from spicesn.report.study import study_page
-
-    return study_page(study, study_summary(study), _report(study).sections(study.results))
-
-
-def _report(study: Study[Any]) -> Any:
-    """Loaded only now, because matplotlib takes half a second."""
-    return importlib.import_module(f"spicesn.report.{study.results.study.replace('yield', 'chip_yield')}")
-
-
-def _conduct(work: Callable[[Runner], Study[Results]], out: PathName | None, options: Options) -> Study[Results]:
+def _conduct(
+    work: Callable[[Runner], studies.Study[Results]], out: PathName | None, options: Options
+) -> Study[Results]:
     overwrite, progress = options.get("overwrite", False), options.get("progress", no_progress)
     log = None if out is None else Path(out, CASES)
     with results_for(out, overwrite):
-        study = work(Runner(options.get("workers"), options.get("scheduler"), log, progress))
+        study: Study[Results] = Study(
+            **vars(work(Runner(options.get("workers"), options.get("scheduler"), log, progress)))
+        )
     if log is None:
         return study
     progress("report", 0)
     with writing_folder(log.parent, overwrite) as folder:
         write_study(study, folder)
-        (folder / "report.html").write_text(study_page(study), encoding="utf-8")
+        (folder / "report.html").write_text(study.page(), encoding="utf-8")
     log.unlink()
     return replace(study, folder=log.parent)

@@ -54,13 +54,12 @@ def run(
 ) -> None:
     """Train, forecast, and compare circuit and ideal ESN."""
     from spicesn.cli import terminal
-    from spicesn.report.summary import run_summary
     from spicesn.store.folders import new_folder
 
     chosen = chosen_design(design, settings, engine)
     with nullcontext(out) if out else new_folder(Path(design).stem) as folder, terminal.progress_bar() as progress:
         result = spicesn.run(chosen, folder, overwrite=overwrite, progress=progress)
-    terminal.show(run_summary(result), result.folder)
+    terminal.show(result.summary(), result.folder)
     raise typer.Exit(0 if result.results.meets_spec else 1)
 
 

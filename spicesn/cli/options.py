@@ -34,9 +34,3 @@ def key_and_value(option: str, text: str) -> tuple[str, str]:
 def chosen_design(name: str, settings: list[str] | None, engine: str | None = None) -> "Design":
     overrides = dict(key_and_value("--set", setting) for setting in settings or [])
     return spicesn.load_design(name, overrides | ({"engine": engine} if engine else {}))
-
-
-def chosen_folder(out: Path | None, *name_parts: str) -> Path:
-    from spicesn.store.folders import unfinished_folder
-
-    return out or unfinished_folder("-".join(Path(part).stem for part in name_parts))

@@ -20,7 +20,6 @@ from spicesn.cli.options import (
     Settings,
     Workers,
     chosen_design,
-    chosen_folder,
     key_and_value,
 )
 
@@ -31,15 +30,15 @@ Dies = Annotated[int, Option(metavar="N", help="Dies for each variant.")]
 def _conduct(
     study: partial[Any], name: str, out: Path | None, overwrite: bool, workers: int | None, scheduler: str | None
 ) -> None:
-    from spicesn.api.studies import study_summary
     from spicesn.cli import terminal
+    from spicesn.store.folders import unfinished_folder
 
     # The default folder is named after the request, so that the same command finds its unfinished work.
     request = hashlib.sha256(repr((study.args, study.keywords)).encode()).hexdigest()[:6]
     with terminal.progress_bar() as progress:
-        folder = chosen_folder(out, name, request)
+        folder = out or unfinished_folder(f"{name}-{request}")
         result = study(out=folder, overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress)
-    terminal.show(study_summary(result), result.folder)
+    terminal.show(result.summary(), result.folder)
     raise typer.Exit(0 if result.results.meets_spec else 1)
 
 

@@ -1,6 +1,10 @@
 """How the engines' loops are compiled."""
 
 import os
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import numba
 
@@ -14,3 +18,12 @@ OPTIONS = {
 
 inner = numba.njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)
 """For functions that only compiled code calls. They allocate nothing, so they need no reference counts."""
+
+# numba's cache notices a change in a kernel's own file, but not in the functions that it calls.
+_VERSION = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
+
+
+def cached(kernel: Callable[..., Any], **options: Any) -> Any:
+    """Compile a function that Python calls, and keep it on disk for as long as the engines' source is the same."""
+    kernel.__qualname__ += f"_{_VERSION:x}"
+    return numba.njit(cache=True, nogil=True, **OPTIONS | options)(kernel)

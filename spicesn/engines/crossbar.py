@@ -99,6 +99,6 @@ def _wire(name: str, ohms: float | str) -> float:
         value = parse_quantity(ohms, "ohm") if isinstance(ohms, str) else float(ohms)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} = {ohms!r}: {error}.") from None
-    if not 0 <= value < np.inf:
-        raise InputError(f"{name} = {ohms!r}: give the ohms of one cell pitch, 0 or more.")
+    if not 0 <= value <= 1e15:
+        raise InputError(f"{name} = {ohms!r}: give the ohms of one cell pitch, from 0 to 1e15.")
     return value

@@ -61,7 +61,9 @@ def run_summary(run: Run) -> Summary:
         f" The noise is {run.design.reservoir.noise:g} ({format_quantity(results.noise_volts, 'V')} rms)"
         + (f"; the circuit adds {added}." if added else "."),
         f"Reading changed a conductance by at most {percent(results.conductance_change_max)}"
-        f" in {results.steps:,} clock periods.",
+        f" in {results.steps:,} clock periods."
+        if results.conductance_change_max > 1e-12
+        else f"Reading changed no conductance in {results.steps:,} clock periods.",
     ]
     if results.wire_loss_max:
         sentences.append(f"Wires and drivers take at most {percent(results.wire_loss_max)} of a cell's voltage.")

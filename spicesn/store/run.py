@@ -19,8 +19,6 @@ from spicesn.store.tables import Row, csv_text
 
 @dataclass(frozen=True)
 class Run:
-    """All that a run found. docs/runs.md describes `results` and `arrays`."""
-
     design: Design
     results: Results
     arrays: dict[str, NDArray[Any]] = field(repr=False)

@@ -80,7 +80,7 @@ def wear(design: Design, cause: Cause, amount: float) -> Worn:
             old = Case(load_design(design, {"variation.age": design.variation.age + amount})).experiment()
         else:
             old = fresh.on(replace(_chip(fresh), cells=replace(_chip(fresh).cells, states=_after_reads(fresh, amount))))
-        outcome = old.perform(transfer=lambda _: readout)
+        outcome = old.perform(transfer=readout)
         assert outcome.transferred
         return Worn(
             stale=Trial(score=old.score(outcome.transferred)), retrained=Trial(score=old.score(outcome.forecasts))

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import loky
-import numba
 from pydantic import BaseModel
 from pydantic_core import to_json
 
 from spicesn import __version__
 from spicesn.base.errors import InputError, SimulationError
 from spicesn.base.processes import exit_with_parent
+from spicesn.base.threads import one_numba_thread
 from spicesn.base.types import Progress, no_progress
 from spicesn.store.cases import CaseLog
 
@@ -169,12 +169,8 @@ def check_case_count(cases: int) -> None:
 
 
 def _on_one_thread(function: Callable[..., Result], case: Arguments) -> Result:
-    threads = numba.get_num_threads()
-    numba.set_num_threads(1)
-    try:
+    with one_numba_thread():
         return function(*case)
-    finally:
-        numba.set_num_threads(threads)
 
 
 def _adopt(parent: int) -> None:

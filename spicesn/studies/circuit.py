@@ -43,7 +43,7 @@ def perform_checked(
     progress("native engine", 0)
     engine = NativeEngine(chip, chip.power_on)
     witness = Witness(engine)
-    outcome = experiment.perform(engine, [witness, experiment.reporter(progress, "native engine")], lambda _: readout)
+    outcome = experiment.perform(engine, [witness, experiment.reporter(progress, "native engine")], readout)
     if not ngspice:
         return CircuitRun(
             outcome, witness, unverified="ngspice was not found. `spicesn doctor` says how to install it."

@@ -70,9 +70,7 @@ def _attempt(
             check(witness.excerpts[0])
 
     stage = f"ngspice, refined to level {level}" if level else "ngspice"
-    outcome = experiment.perform(
-        engine, [witness, check_early, experiment.reporter(progress, stage)], lambda _: ideal_readout
-    )
+    outcome = experiment.perform(engine, [witness, check_early, experiment.reporter(progress, stage)], ideal_readout)
     repeatable = [excerpt for excerpt in witness.excerpts if _can_resume(chip, excerpt.before)]
     for excerpt in repeatable[1:]:
         check(excerpt)

@@ -1,9 +1,9 @@
 """The life that a run gives a reservoir, on any engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 from spicesn.base.types import Floats, Progress
 from spicesn.chip import Chip, build_chip
@@ -99,14 +99,14 @@ class Experiment:
         self,
         engine: Engine | None = None,
         observers: Sequence[Observer] = (),
-        transfer: Callable[[Readout], Readout | None] | None = None,
+        transfer: Readout | Literal["own"] | None = None,
     ) -> Outcome:
-        """Washout, training and forecasts; then, with `transfer`, forecasts with the readout that it gives."""
+        """Washout, training and forecasts; then, if there is a `transfer`, a second round with that readout."""
         ridge, life = self.ridge, self.begin(engine or self.fast_engine(), observers)
         regression, states = train(life, self.task, self.design.readout)
         readout = regression.solve(ridge)
         own = forecast(life, self.task, readout)
-        other = transfer(readout) if transfer else None
+        other = readout if transfer == "own" else transfer
         transferred = forecast(life, self.task, other) if other else None
         return Outcome(readout, states, own, transferred, life.seconds)
 

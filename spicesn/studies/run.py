@@ -51,7 +51,7 @@ def run_design(design: Design, progress: Progress) -> Run:
         ideal = Experiment.ideal(design)
         task, chip = ideal.task, ideal.build_chip()
         experiment = ideal.on(chip)
-        reference = ideal.perform(observers=[ideal.reporter(progress, "ideal ESN")], transfer=lambda own: own)
+        reference = ideal.perform(observers=[ideal.reporter(progress, "ideal ESN")], transfer="own")
         circuit = perform_checked(ngspice, experiment, chip, reference.readout, progress)
         drawn = traces(ngspice, experiment, chip, circuit)
         log, tools = (ngspice.log(), {"ngspice": str(ngspice.version)}) if ngspice else ("", {})

@@ -11,7 +11,6 @@ import numpy as np
 from spicesn.base.errors import InputError, NgspiceMissingError, SimulationError
 from spicesn.base.types import no_progress
 from spicesn.design import Design
-from spicesn.design.effects import value_of
 from spicesn.design.reading import PATH_KEYS
 from spicesn.esn.readout import Readout
 from spicesn.esn.scores import Score, merit
@@ -44,7 +43,7 @@ class Case:
         """On the design's engine. ngspice checks its own time step; the native engine goes unchecked."""
         experiment = self.experiment()
         if self.ideal or self.design.engine == "native":
-            return experiment, experiment.perform(transfer=lambda _: self.shared)
+            return experiment, experiment.perform(transfer=self.shared)
         return experiment, self.perform_checked(experiment).outcome
 
     def perform_checked(self, experiment: Experiment) -> CircuitRun:
@@ -100,7 +99,8 @@ def begin(runner: Runner, study: str, design: Design, cases: int) -> Runner:
             f"preparing; {cases:,} cases need about {duration(seconds)} of ngspice (--engine native is far faster)", 0
         )
     Case(design).experiment().task  # noqa: B018
-    paths = [Path(value) for key in PATH_KEYS if (value := value_of(design, key)) and Path(value).is_absolute()]
+    named = [getattr(getattr(design, section), name, None) for section, name in (key.split(".") for key in PATH_KEYS)]
+    paths = [Path(value) for value in named if value and Path(value).is_absolute()]
     return runner.open(study, design, [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths])
 
 

@@ -1,5 +1,6 @@
 """The native engine behind the stepping interface."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numba
@@ -42,7 +43,8 @@ class NativeEngine:
         if probed and schedule[-1].level != droop:
             schedule.append(Phase(0, 1, droop, 1))  # a look at the currents as they are at the end of the droop
         blocks = len(packed.columns.lines)
-        threads = min(numba.get_num_threads(), blocks) if blocks > 1 and len(chip.layout) >= THREADED_FROM else 1
+        threaded = blocks > 1 and len(chip.layout) >= THREADED_FROM
+        threads = min(numba.get_num_threads(), blocks) if threaded else 1
         width = max(packed.devices.state.shape[1], packed.columns.sign.shape[1])
         self._neurons = stepping.Neurons(
             held=start.held.astype(float),
@@ -62,18 +64,21 @@ class NativeEngine:
         self._fluctuations = Fluctuations(chip, max(start.step - 1, 0))
         if start.step and (earlier := self._fluctuations.take(1)[2][0]).size:  # it lasts through the hold phase
             packed.devices.gain[:] *= 1 + earlier[packed.devices.number]
-        self._threads = ThreadChooser(threads)
         self._calm = (np.empty((1, 0)),) * 3
         parts = (packed.wiring, packed.devices, packed.columns, packed.constants, self._neurons, self._bench)
         # Bound to one signature, because numba would take longer to type these arguments than to run a step.
-        signature = tuple(map(numba.typeof, (law.parameters, *parts, threads, *self._calm, *self._calm)))
-        self._run = partial(stepping.stepper(law.key, threads > 1).compile(signature), law.parameters, *parts)
+        signature = tuple(map(numba.typeof, (law.parameters, *parts, *self._calm, *self._calm)))
+        self._run: Callable[..., int] = partial(
+            stepping.stepper(law.key, threaded).compile(signature), law.parameters, *parts
+        )
+        if threads > 1:
+            self._run = ThreadChooser(self._run)
 
     def run(self, inputs: Floats, noise: Floats, states: Floats) -> None:
         fluctuations = self._fluctuations.take(len(inputs)) if self._fluctuations.present else self._calm
         assert states.flags.c_contiguous
         inputs, noise = np.ascontiguousarray(inputs, float), np.ascontiguousarray(noise, float)
-        if status := self._run(self._threads.choose(len(inputs)), *fluctuations, inputs, noise, states):
+        if status := self._run(*fluctuations, inputs, noise, states):
             raise failure(status)
 
     @property

@@ -13,7 +13,7 @@ from numba.extending import overload
 
 from spicesn.devices import Device
 from spicesn.devices.model import v, x
-from spicesn.engines.compiling import OPTIONS
+from spicesn.engines.compiling import OPTIONS, cached
 
 _SOURCES: dict[int, str] = {}
 
@@ -65,4 +65,4 @@ def _compile(key: Any, parameters: Any, x: Any, v: Any) -> Any:
 def compile_for(key: int, kernel: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile a closure over `key`, cached on disk under a name of its own so that two laws never share code."""
     kernel.__qualname__ += f"_{key:x}"
-    return numba.njit(cache=True, nogil=True, **OPTIONS, **options)(kernel)
+    return cached(kernel, **options)

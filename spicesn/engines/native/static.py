@@ -7,7 +7,7 @@ import numpy as np
 
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Layout
-from spicesn.engines.compiling import OPTIONS
+from spicesn.engines.compiling import cached
 from spicesn.engines.native.array import UNCONVERGED
 from spicesn.engines.native.engine import failure
 from spicesn.engines.native.wires import SCRATCH_ROWS, solve_currents
@@ -40,7 +40,7 @@ class StaticArray:
         return totals
 
 
-@numba.njit(cache=True, nogil=True, **OPTIONS)
+@cached
 def _solve(wiring: Wiring, resistances: Floats, rows: Ints, bins: Ints, volts: Floats, totals: Floats) -> bool:
     source, current, scratch = np.empty(len(rows)), np.empty(len(rows)), np.empty((SCRATCH_ROWS, len(rows)))
     for example in range(len(volts)):

@@ -38,7 +38,6 @@ class Bench(NamedTuple):
 def _run_blocks(
     key: int,
     thread: int,
-    threads: int,
     parameters: tuple[float, ...],
     wiring: Wiring,
     devices: Devices,
@@ -50,7 +49,7 @@ def _run_blocks(
     read_noise: Floats,
 ) -> None:
     """One thread's blocks through one period. Blocks share nothing, so the number of threads changes no result."""
-    blocks = len(columns.lines)
+    threads, blocks = len(bench.scratch), len(columns.lines)
     first_phase = 1 if len(bench.phases) > 1 and bench.totals[STEPS] == 0 else 0  # power-on skips a hold phase
     for index in range(thread * blocks // threads, (thread + 1) * blocks // threads):
         block = Block(index, parameters, wiring, devices, columns, constants, bench.scratch[thread])
@@ -95,7 +94,10 @@ def _finish_period(
 
 @cache
 def stepper(key: int, threaded: bool) -> Any:
-    """The compiled loop over periods. It returns `OK`, or the first failure."""
+    """The compiled loop over periods. It returns `OK`, or the first failure.
+
+    The two variants round differently, so a chip's size alone must choose between them.
+    """
 
     def run(
         parameters: tuple[float, ...],
@@ -105,7 +107,6 @@ def stepper(key: int, threaded: bool) -> Any:
         constants: Constants,
         neurons: Neurons,
         bench: Bench,
-        threads: int,
         at_tanh: Floats,
         on_hold: Floats,
         read_noise: Floats,
@@ -116,27 +117,9 @@ def stepper(key: int, threaded: bool) -> Any:
         for step in range(len(inputs)):
             row = step % len(read_noise)  # a chip without fluctuations passes one empty row
             now, reads = inputs[step], read_noise[row]
-            if threads > 1:
-                for thread in numba.prange(threads):
-                    own = numba.int64(thread)
-                    _run_blocks(
-                        key, own, threads, parameters, wiring, devices, columns, constants, neurons, bench, now, reads
-                    )
-            else:
-                _run_blocks(
-                    key,
-                    threads - 1,
-                    threads,
-                    parameters,
-                    wiring,
-                    devices,
-                    columns,
-                    constants,
-                    neurons,
-                    bench,
-                    now,
-                    reads,
-                )
+            for thread in numba.prange(len(bench.scratch)):
+                own = numba.int64(thread)
+                _run_blocks(key, own, parameters, wiring, devices, columns, constants, neurons, bench, now, reads)
             status = _finish_period(neurons, bench, now, noise[step], at_tanh[row], on_hold[row], states[step])
             if status != OK:
                 return status

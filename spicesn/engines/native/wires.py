@@ -104,4 +104,4 @@ def solve_currents(
         for k in range(count):
             current[k] += length * direction[k]
             direction[k] = alone[k] * residual[k] + turn * direction[k]
-    return error <= tolerance**2 * size
+    return error <= tolerance**2 * size < np.inf

@@ -19,15 +19,18 @@ class Sample:
     loose_valid_steps: Floats
     first_errors: Floats
     long_errors: Floats
+    length: int  # of each forecast
 
 
 def rms(errors: Floats, axis: tuple[int, ...] | None = None) -> Floats:
     return np.sqrt(np.mean(errors**2, axis=axis))
 
 
-def gain(classical: Floats, memristor: Floats, system: System) -> tuple[Interval, Verdict]:
-    """The difference of the medians of valid steps."""
+def gain(classical: Floats, memristor: Floats, system: System, length: int) -> tuple[Interval, Verdict]:
+    """The difference of the medians of valid steps, in forecasts of `length` steps."""
     interval = by_bootstrap(lambda a, b: np.median(b) - np.median(a), classical, memristor)
+    if max(np.median(classical), np.median(memristor)) >= length:  # only a lower bound
+        return interval, "undecided"
     if interval.low > 0:
         return (
             interval,
@@ -57,7 +60,7 @@ def claims(system: System, side: Side, samples: dict[str, Sample]) -> list[Claim
         )
 
     def gained(figures: str, network: str) -> Claim:
-        found = gain(classical.valid_steps, samples[network].valid_steps, system)
+        found = gain(classical.valid_steps, samples[network].valid_steps, system, classical.length)
         return claim(figures, f"steps gained by {network}", claimed, found)
 
     def lower_error(figure: int, text: str, ours: Floats, theirs: Floats) -> Claim:

@@ -71,7 +71,7 @@ CHOSEN = Reading("As chosen", quick=True)
 READINGS = (
     CHOSEN,
     Reading(f"A valid step may be {LOOSE_ERROR} off", loose=True, quick=True),
-    Reading("Noise figure as a standard deviation", noise_power=1, quick=True),
+    Reading("Noise figure as a standard deviation", {"signal.forecast_steps": 1000}, noise_power=1, quick=True),
     Reading("Noise taken literally: about 1 W", noise_power=0),
     Reading("Half the sampling step", dt_factor=0.5),
     Reading("Twice the sampling step", dt_factor=2),

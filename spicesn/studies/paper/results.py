@@ -7,7 +7,14 @@ from spicesn.store.studies import Interval, StudyResults
 
 Side = Literal["ideal", "circuit"]
 Verdict = Literal[
-    "reproduced", "a smaller gain", "no gain", "the opposite", "within our spread", "ours are higher", "ours are lower"
+    "reproduced",
+    "a smaller gain",
+    "no gain",
+    "the opposite",
+    "undecided",
+    "within our spread",
+    "ours are higher",
+    "ours are lower",
 ]
 
 

@@ -42,6 +42,7 @@ class Life(Record, frozen=True):
     long_errors: list[float]
     truth: list[float]
     forecast: list[float]
+    length: int
 
 
 def live(case: Case) -> Life:
@@ -49,6 +50,7 @@ def live(case: Case) -> Life:
     outputs, truth = outcome.forecasts.outputs, experiment.task.truth
     steps, errors = valid_steps(outputs, truth), (outputs - truth)[..., 0]
     return Life(
+        length=truth.shape[1],
         valid_steps=steps.tolist(),
         loose_valid_steps=valid_steps(outputs, truth, LOOSE_ERROR).tolist(),
         first_errors=errors[:, :10].tolist(),
@@ -129,12 +131,14 @@ def repeat_paper(quick: bool, runner: Runner) -> Study[PaperResults]:
 
 def _sample(lives: list[Life]) -> claims.Sample:
     names = ("valid_steps", "loose_valid_steps", "first_errors", "long_errors")
-    return claims.Sample(*(np.array([getattr(life, name) for life in lives], float) for name in names))
+    return claims.Sample(
+        **{name: np.array([getattr(life, name) for life in lives], float) for name in names}, length=lives[0].length
+    )
 
 
 def _reading(system: System, reading: Reading, *pair: claims.Sample) -> ReadingResult:
     classical, memristor = (sample.loose_valid_steps if reading.loose else sample.valid_steps for sample in pair)
-    gain, verdict = claims.gain(classical, memristor, system)
+    gain, verdict = claims.gain(classical, memristor, system, pair[0].length)
     medians = {"classical": float(np.median(classical)), "memristor": float(np.median(memristor))}
     return ReadingResult(reading=reading.title, system=system.title, gain=gain, verdict=verdict, **medians)
 

@@ -1,0 +1,130 @@
+"""Mistakes, crashes and interruptions: one message, the right status, and nothing left behind."""
+
+import os
+import signal
+import subprocess
+import time
+
+import numpy as np
+import psutil
+import pytest
+from conftest import TINY, Bench, as_options, cli, command, tiny
+
+import spicesn
+from spicesn.spice.deck import Deck, Resolution
+from spicesn.spice.ngspice import Ngspice
+
+NO_NGSPICE = {"NGSPICE_LIBRARY_PATH": "/nowhere/libngspice.so"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--set", "reservoir.nuerons=8"], "Did you mean reservoir.neurons?"),
+        (["--set", "device.r_on=15k"], "15 kohm to 16 kohm"),
+        (["rossler", "--engine", "ngspice"], "Use --engine native"),
+        (["chen", "--set", "reservoir.neurons=20000"], "over the limit of 5,000,000"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(arguments, words, tmp_path):
+    done = cli("run", *arguments, cwd=tmp_path)
+    assert done.returncode == 2 and words in done.stderr.splitlines()[-1]
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_ngspice_the_install_command_is_printed(tmp_path):
+    for done in (cli("run", cwd=tmp_path, env=NO_NGSPICE), cli("doctor", env=NO_NGSPICE)):
+        assert (
+            done.returncode == 3
+            and "install" in (done.stderr + done.stdout)
+            and " ngspice" in done.stderr + done.stdout
+        )
+
+
+def test_doctor_finds_all_well():
+    assert [finding.subject for finding in spicesn.doctor() if finding.required and not finding.ok] == []
+
+
+def test_without_ngspice_a_native_run_says_first_that_it_is_unverified(monkeypatch, tmp_path):
+    monkeypatch.setenv(*next(iter(NO_NGSPICE.items())))
+    spicesn.run(tiny({"engine": "native"}), tmp_path)
+    assert "<h1>UNVERIFIED" in (tmp_path / "report.html").read_text()
+
+
+@pytest.fixture
+def simulating(tmp_path):
+    """A long run, and its ngspice workers, once it is under way."""
+    options = as_options(TINY | {"signal.train_steps": 200_000})
+    with psutil.Popen(
+        command("run", *options, "--out", tmp_path / "run"), stderr=subprocess.PIPE, text=True, process_group=0
+    ) as run:
+        next(line for line in run.stderr if line.startswith("ngspice"))
+        yield run, run.children()
+        if run.poll() is None:
+            run.kill()
+
+
+def assert_gone(workers, within):
+    deadline = time.monotonic() + within
+    while any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_an_interrupted_run_leaves_no_process_and_no_results(simulating, blow, status, tmp_path):
+    run, workers = simulating
+    os.killpg(run.pid, blow)
+    assert "Traceback" not in run.communicate(timeout=10)[1]
+    assert run.returncode == status and workers and not (tmp_path / "run").exists()
+    assert_gone(workers, within=10)
+
+
+def test_a_crash_of_ngspice_exits_3_with_the_log(simulating, tmp_path):
+    run, workers = simulating
+    for worker in workers:
+        worker.send_signal(signal.SIGSEGV)
+    message = run.communicate(timeout=10)[1]
+    assert run.returncode == 3 and "ngspice crashed (SIGSEGV)" in message and "Traceback" not in message
+    assert [path.name for path in (tmp_path / "run").iterdir()] == ["failure.log"]
+
+
+def test_a_transient_that_ends_early_is_an_error():
+    deck = Deck(["* no solution after 1 s", "Va a 0 external", "B1 b 0 v=time > 1 ? -1 - v(b)^2 : 0"], ["va"], ["b"], 1)
+    with Ngspice() as ngspice, pytest.raises(spicesn.SimulationError, match="stopped before the last sample"):
+        ngspice.start(deck, Resolution())
+        ngspice.advance(np.array([1.0, 2.0]), np.zeros((2, 1)))
+
+
+def test_a_stray_spiceinit_changes_nothing(ngspice, monkeypatch, tmp_path):
+    clean = Bench(tiny()).ngspice(ngspice)
+    (tmp_path / ".spiceinit").write_text(
+        f"* stray\nset ngbehavior=ltpsa\noption rshunt=100\necho hi > {tmp_path}/read\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "SPICE_USERINIT_DIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+    with Ngspice() as fresh:
+        assert np.array_equal(Bench(tiny()).ngspice(fresh), clean)
+    assert not (tmp_path / "read").exists()
+
+
+def test_ngspice_s_memory_is_flat_in_the_number_of_time_points():
+    bench, known = Bench(tiny(), steps=500), set(psutil.Process().children())
+    with Ngspice() as fresh:
+        (worker,) = set(psutil.Process().children()) - known
+        bench.ngspice(fresh)
+        before = worker.memory_info().rss
+        for _ in range(10):
+            bench.states(bench.engine)
+        assert worker.memory_info().rss - before < 1e6  # keeping the vectors would take 15 MB
+
+
+def test_a_folder_that_is_not_a_run_is_explained(tmp_path):
+    with pytest.raises(spicesn.InputError, match="not a whole run folder"):
+        spicesn.load_run(tmp_path)
+
+
+def test_help_loads_no_numerical_library():
+    done = cli("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "yield" in done.stdout and "numpy" not in done.stderr
