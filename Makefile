@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint setup system netlists benchmarks
+.PHONY: demo test lint setup system generated benchmarks
 
 demo: setup
 	$(BIN)/spicesn run
@@ -26,7 +26,9 @@ system:
 	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable '.[test,lint]'
 	touch $@
 
-netlists: setup
+# The files that are generated from the source. Tests fail when they are out of date.
+generated: setup
+	$(BIN)/python scripts/keys_page.py > docs/keys.md
 	for preset in quickstart quickstart-chen; do $(BIN)/spicesn netlist $$preset --out netlists/$$preset.cir --overwrite; done
 
 # badcrossbar's own requirements bring a drawing library that needs a C compiler and is not used here.

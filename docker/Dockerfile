@@ -4,7 +4,7 @@ FROM ${BASE}
 
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        ca-certificates ngspice libngspice0 libgomp1 procps python3 python3-venv \
+        ca-certificates ngspice libngspice0 libgomp1 python3 python3-venv \
     && rm -rf /var/lib/apt/lists/*
 
 # Caches go where any --user may write.

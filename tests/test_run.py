@@ -74,7 +74,7 @@ def test_the_shipped_decks_are_current_and_run(preset, tmp_path):
 
     deck = ROOT / "netlists" / f"{preset}.cir"
     (words, numbers), (fresh_words, fresh_numbers) = parts(deck.read_text()), parts(spicesn.make_netlist(preset))
-    assert words == fresh_words and np.allclose(numbers, fresh_numbers, rtol=1e-7, atol=0), "run `make netlists`"
+    assert words == fresh_words and np.allclose(numbers, fresh_numbers, rtol=1e-7, atol=0), "run `make generated`"
     subprocess.run(["ngspice", "-b", deck], cwd=tmp_path, capture_output=True, check=True)
     assert np.loadtxt(tmp_path / "states.txt").shape == (20, 65)
 

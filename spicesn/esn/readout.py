@@ -23,7 +23,7 @@ class Readout:
         return outputs
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"})
+@numba.njit(cache=True, _nrt=False, fastmath={"reassoc", "contract"})
 def read_out(weights: Floats, history: Floats, outputs: Floats) -> None:
     neurons = history.shape[1]
     taps = (weights.shape[1] - 1) // neurons

@@ -17,6 +17,7 @@ MAX_FEATURES = 20_000
 MAX_BYTES = 16e9
 MAX_NGSPICE_SECONDS = 4 * 3600
 KLU_GAIN = 7
+_UNITS = ((365 * 86400, "years"), (86400, "days"), (3600, "hours"), (60, "min"))
 
 
 class Estimate(NamedTuple):
@@ -29,12 +30,8 @@ class Estimate(NamedTuple):
 
 
 def duration(seconds: float) -> str:
-    size, unit = next(
-        pair
-        for pair in ((86400, "days"), (3600, "hours"), (60, "min"), (0.5, "s"))
-        if seconds >= 2 * pair[0] or pair[1] == "s"
-    )
-    return f"{float(f'{seconds / max(size, 1):.2g}'):,.0f} {unit}"
+    size, unit = next(((size, unit) for size, unit in _UNITS if seconds >= 2 * size), (1, "s"))
+    return f"{float(f'{seconds / size:.3g}'):,.0f} {unit}"
 
 
 def device_count(design: Design) -> int:

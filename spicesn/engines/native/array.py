@@ -218,7 +218,7 @@ def run_phase(
     for k in range(len(rate)):  # too small a move to change a current: one Euler step is exact to its square
         state[k] += seconds * rate[k]
         outside += abs(state[k] - 0.5) > 0.5 + STATE_SLACK
-        watts += source[k] * current[k]
+        watts += abs(source[k] * current[k])
         amps += abs(current[k])
     meter[0], meter[1] = watts, amps
     _amplify(block, 1 - lag, summed)

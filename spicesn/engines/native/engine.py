@@ -15,6 +15,7 @@ from spicesn.engines.native import array, stepping
 from spicesn.engines.native.law import law_of
 from spicesn.engines.native.packing import Phase, pack, phases
 from spicesn.engines.native.threads import ThreadChooser
+from spicesn.engines.native.wiring import aligned
 
 THREADED_FROM = 4000  # devices; with fewer, waking a second thread costs more than it saves
 
@@ -57,7 +58,7 @@ class NativeEngine:
         )
         self._bench = stepping.Bench(
             phases=np.array(schedule, dtype=float),
-            scratch=np.zeros((threads, array.SCRATCH_ROWS, width)),
+            scratch=aligned((threads, array.SCRATCH_ROWS, width)),
             readings=np.zeros((blocks, len(schedule), 8)),
             totals=np.array([0.0, 0.0, start.step]),
         )
@@ -76,7 +77,7 @@ class NativeEngine:
 
     def run(self, inputs: Floats, noise: Floats, states: Floats) -> None:
         fluctuations = self._fluctuations.take(len(inputs)) if self._fluctuations.present else self._calm
-        assert states.flags.c_contiguous
+        assert states.flags.c_contiguous  # the kernel takes that on trust
         inputs, noise = np.ascontiguousarray(inputs, float), np.ascontiguousarray(noise, float)
         if status := self._run(*fluctuations, inputs, noise, states):
             raise failure(status)

@@ -11,7 +11,8 @@ from spicesn.chip import Chip, ChipState
 from spicesn.chip.layout import groups
 from spicesn.engines.native.wiring import Wiring, arrange, padded
 
-BLOCK_NEURONS = 128  # a block's arrays then stay in a core's own cache
+# Large blocks make long loops, but a block's arrays should stay in a core's own cache, and the wires need more.
+BLOCK_NEURONS, COUPLED_NEURONS = 512, 128
 
 
 class Devices(NamedTuple):
@@ -69,15 +70,16 @@ def pack(chip: Chip, start: ChipState, ohmic: bool, by_tile: bool) -> Packed:
     layout, amplifiers, cells, periphery = chip.layout, chip.amplifiers, chip.cells, chip.design.periphery
     lifted = bool(amplifiers.input_resistance or amplifiers.offset.any())
     shared = chip.design.shares_resistance
-    # With ideal wires and amplifiers the tiles of a column might as well be one line, which is faster.
-    by_tile = by_tile or shared or lifted or bool(periphery.amplifier_swing)
-    labels, first, merged = np.unique(amplifiers.line if by_tile else amplifiers.column, True, True)
-    column, fixed = amplifiers.column[first], amplifiers.fixed[:, first]  # the first of a column is in tile row 0
-    line = merged[amplifiers.index(layout.column_line)]
+    coupled = shared or bool(cells.series.any())
+    # With ideal wires and amplifiers, all of a neuron's columns may as well be one line of signed currents.
+    by_tile = by_tile or coupled or lifted or bool(periphery.amplifier_swing)
+    labels, first, merged = np.unique(amplifiers.line if by_tile else amplifiers.column // 2, True, True)
+    column, line = amplifiers.column[first] & (~0 if by_tile else ~1), merged[amplifiers.index(layout.column_line)]
+    signs = np.ones(layout.shape[1]) if by_tile else 1.0 - 2 * (np.arange(layout.shape[1]) % 2)
+    fixed = np.array([np.bincount(merged, signs[amplifiers.column] * source) for source in amplifiers.fixed])
 
-    columns_a_block = (
-        layout.tile_shape[1] * -(-2 * BLOCK_NEURONS // layout.tile_shape[1]) if shared else 2 * BLOCK_NEURONS
-    )
+    tiles_a_block = -(-2 * COUPLED_NEURONS // layout.tile_shape[1])
+    columns_a_block = tiles_a_block * layout.tile_shape[1] if shared else 2 * BLOCK_NEURONS
     fixed_conductance = fixed.sum(axis=0)
     end_ohms = amplifiers.input_resistance / (1 + amplifiers.input_resistance * fixed_conductance)
     blocks = groups(layout.column // columns_a_block)
@@ -87,13 +89,13 @@ def pack(chip: Chip, start: ChipState, ohmic: bool, by_tile: bool) -> Packed:
     lines = [np.append(full, np.setdiff1d(every, full)) for full, every in zip(filled, everything, strict=True)]
 
     number, place = padded(numbers, np.uint32), padded(lines, np.int64)
-    gain = cells.gain[number]
+    gain = padded([cells.gain[block] * signs[layout.column[block]] for block in numbers])
     return Packed(
         wiring,
         Devices(
             number=number,
             row=layout.row[number].astype(np.uint16),
-            state=start.devices[number],
+            state=padded([start.devices[block] for block in numbers]),
             rest_gain=gain,
             gain=gain.copy() if chip.design.variation.read_noise else gain,
             pace=(~cells.stuck[number]).astype(np.float32),
@@ -115,7 +117,7 @@ def pack(chip: Chip, start: ChipState, ohmic: bool, by_tile: bool) -> Packed:
             input_resistance=float(amplifiers.input_resistance),
             swing=float(periphery.amplifier_swing or np.inf),
             droop=float(periphery.hold_droop),
-            coupled=shared or bool(cells.series.any()),
+            coupled=coupled,
             lifted=lifted,
             ohmic=ohmic,
         ),

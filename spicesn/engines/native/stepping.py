@@ -126,4 +126,4 @@ def stepper(key: int, threaded: bool) -> Any:
         return OK
 
     run.__qualname__ += "_threaded" * threaded
-    return compile_for(key, run, parallel=threaded)
+    return compile_for(key, run, parallel=threaded, _nrt=False)  # reference counts would cost 2 us a call

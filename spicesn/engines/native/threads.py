@@ -7,7 +7,7 @@ from typing import Any
 from spicesn.base.threads import one_numba_thread
 
 WINDOW = 64  # steps between two looks at the clock
-RETRY_EVERY = 32  # windows
+RETRY_EVERY = 64  # windows
 
 
 class ThreadChooser:

@@ -5,6 +5,7 @@ has one, counted from the line's driver or amplifier. Each level is then one con
 lies right beside the next.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -76,9 +77,18 @@ def arrange(
 
 def padded(parts: Sequence[np.ndarray], dtype: DTypeLike = float) -> np.ndarray:
     """Stack arrays of unequal last dimension. Each repeats its last entry, which makes any further level empty."""
-    width = max(part.shape[-1] for part in parts)
-    filled = [part[..., np.minimum(np.arange(width), part.shape[-1] - 1)] for part in parts]
-    return np.ascontiguousarray(np.stack(filled), dtype)
+    stacked = aligned((len(parts), *parts[0].shape[:-1], max(part.shape[-1] for part in parts)), dtype)
+    for row, part in zip(stacked, parts, strict=True):
+        row[..., : part.shape[-1]], row[..., part.shape[-1] :] = part, part[..., -1:]
+    return stacked
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike = float) -> np.ndarray:
+    """Zeros, a little wider than asked: rows start on cache lines, and not all in the same set of the cache."""
+    shape = (*shape[:-1], (-(-shape[-1] // 8) | 1) * 8)
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 def _inverse(permutation: Ints) -> Ints:
