@@ -106,6 +106,17 @@ def test_an_unquoted_value_names_its_line_and_the_remedy(tmp_path):
         load_design(tmp_path / "d.toml")
 
 
+def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
+    (tmp_path / "d.toml").write_text("\n")
+    with pytest.raises(InputError, match="is empty"):
+        load_design(tmp_path / "d.toml")
+
+
+def test_a_file_s_ridge_is_automatic_unless_it_is_stated():
+    assert load_design("quickstart", {"signal.source": "s.csv"}).readout.ridge == "auto"
+    assert load_design("quickstart", {"signal.source": "s.csv", "readout.ridge": 2}).readout.ridge == 2
+
+
 def test_a_misspelt_preset_is_suggested():
     with pytest.raises(InputError, match="Did you mean quickstart"):
         load_design("quikstart")

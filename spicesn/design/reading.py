@@ -16,8 +16,10 @@ from spicesn.design.schema import LENGTH_KEYS, SYSTEMS, Design, system_name
 
 PRESETS = Path(__file__).with_name("presets")
 MAX_BYTES = 1_000_000
-PATH_KEYS = ("signal.source", "device.file", "opamp.file", "neuron.file")
-SIGNAL_KEYS = ("dt", "column", "target")
+SUBCIRCUIT_KEYS = ("device.file", "opamp.file", "neuron.file")
+PATH_KEYS = ("signal.source", *SUBCIRCUIT_KEYS)
+SIGNAL_KEYS = ("signal.dt", "signal.column", "signal.target")
+PRESET_KEYS = ("readout.ridge", *(f"signal.{name}" for name in LENGTH_KEYS))
 
 DesignSource = Design | str | os.PathLike[str]
 Overrides = Mapping[str, Any]
@@ -36,10 +38,13 @@ def load_design(source: DesignSource = "quickstart", overrides: Overrides | None
         keys = _anchored(_flatten(_read(path)), path.parent)
     changes = _anchored({name: _typed(value) for name, value in _flatten(overrides or {}).items()}, Path())
     if changes.get("signal.source", keys.get("signal.source")) != keys.get("signal.source"):
-        # These describe the signal that is being replaced. A preset's lengths are not the user's, so they may shrink.
-        stale = SIGNAL_KEYS + LENGTH_KEYS * (_is_preset(source) and _names_a_file(changes["signal.source"]))
-        keys = {name: value for name, value in keys.items() if name.removeprefix("signal.") not in stale}
-    tree = _nest(keys | changes)
+        # These describe the signal that is being replaced. What a preset chose for it does not suit a file either.
+        stale = SIGNAL_KEYS + PRESET_KEYS * (_is_preset(source) and _names_a_file(changes["signal.source"]))
+        keys = {name: value for name, value in keys.items() if name not in stale}
+    keys |= changes
+    if _names_a_file(keys.get("signal.source")) and not any(keys.get(name) for name in SUBCIRCUIT_KEYS):
+        keys.setdefault("readout.ridge", "auto")  # measured data needs anything from 1e-6 to 1,000
+    tree = _nest(keys)
     try:
         return Design.model_validate(tree)
     except ValidationError as error:
@@ -60,7 +65,7 @@ def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
     paths = {
         name: value
         for name, value in texts.items()
-        if _names_a_file(value) or (name.endswith(".file") and value.strip().lower() not in ("", "none"))
+        if _names_a_file(value) or (name in SUBCIRCUIT_KEYS and value.strip().lower() not in ("", "none"))
     }
     return keys | {name: os.path.abspath(folder / os.path.expanduser(value)) for name, value in paths.items()}  # noqa: PTH100, PTH111
 
@@ -71,7 +76,9 @@ def _read(path: Path) -> dict[str, Any]:
             f"{str(path)!r} is neither a design file nor a preset.{suggestion(str(path), preset_names())}"
             f" The presets are {', '.join(preset_names())}."
         )
-    text = read_text(path, MAX_BYTES)
+    text = read_text(path, MAX_BYTES).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
+    if not text.strip():
+        raise InputError(f"{path} is empty. `spicesn init` writes a design to start from.")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -91,7 +91,7 @@ class Readout(Section):
 
     taps: int = key(8, "Successive states that the readout sees", ge=1, le=64)
     ridge: Annotated[float, Field(ge=0)] | Literal["auto"] = key(
-        1e-6, "Penalty on |W_out|^2, against the sum of squared errors; or auto, by closed-loop validation"
+        1e-6, "Penalty on |W_out|^2, against the sum of squared errors; or auto, by validation, as for a file if unset"
     )
     rank: int | None = key(None, "Train on only this many principal components of the states; unset, on all", ge=1)
     constant: bool = key(True, "Give the readout a constant term")

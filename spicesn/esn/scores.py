@@ -37,7 +37,7 @@ def merit(forecasts: Forecasts, task: Task) -> float:
         return memory_capacity(forecasts.outputs, task.truth)
     if not task.free_running:
         return float(precision)
-    return float(np.mean(np.log1p(valid_steps(forecasts.outputs, task.truth))) + precision / 100)
+    return float(np.mean(np.log(5 + valid_steps(forecasts.outputs, task.truth))) + precision / 4)
 
 
 class Score(BaseModel, frozen=True):

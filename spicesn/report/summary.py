@@ -9,6 +9,7 @@ from spicesn.store.results import Requirement, Results
 from spicesn.store.run import Run
 
 AS_GOOD = 0.9  # of the ideal ESN's median; medians of a few chaotic forecasts scatter by about this much
+FEW_STEPS = 3  # below this, valid steps tell forecasts apart no better than chance
 BASELINE_TITLES = {"no_crossbar": "Ideal ESN, W = 0", "linear": "Linear autoregression", "persistence": "Persistence"}
 
 Tone = Literal["good", "warn", "bad"]
@@ -132,6 +133,14 @@ def _verdict(results: Results) -> tuple[str, Tone]:
         return (
             f"Circuit and ideal ESN both stay valid on {signal} to the end of most forecasts, {ideal:g} steps.",
             "good",
+        )
+    if max(circuit, ideal, linear) < FEW_STEPS:
+        ours, theirs, plain = (s.one_step_nrmse for s in (results.circuit, results.ideal, results.baselines["linear"]))
+        return (
+            f"No forecast of {signal} stays valid for {FEW_STEPS} steps in the median. One step ahead, the"
+            f" circuit's NRMSE is {ours:.3g}, against {theirs:.3g} for the ideal ESN and {plain:.3g} for a"
+            " linear autoregression.",
+            "warn" if ours < plain else "bad",
         )
     if circuit <= linear:
         return (

@@ -34,7 +34,8 @@ def summary(results: TuneResults) -> Summary:
 def sections(results: TuneResults) -> list[Section]:
     rows = [[key, value_text(old), value_text(new)] for key, (old, new) in results.changes.items()]
     method = (
-        "Optuna's TPE sampler maximises the merit: for a forecast, the mean of ln(1 + valid steps). The best few"
+        "Optuna's TPE sampler maximises the merit: for a forecast, the mean of ln(5 + valid steps), less a"
+        " quarter of ln(one-step NRMSE). The best few"
         " candidates then meet the original design on further seeds."
     )
     return [

@@ -22,7 +22,7 @@ from spicesn.esn.stepping import Engine, Life, Observer
 from spicesn.signals import Task, make_task
 from spicesn.signals.task import held_out_steps
 
-RIDGES = tuple(10.0**power for power in range(-10, 3))
+RIDGES = tuple(10.0**power for power in range(-10, 4))
 
 
 @dataclass(frozen=True)
