@@ -69,6 +69,13 @@ def test_ragged_tiles_with_unequal_wires_match_a_nodal_solve(ngspice):
     assert abs(bench.ideal()[-1] - x).max() > 1e-2
 
 
+def test_the_quickstart_with_wires_on_whichever_solver_ngspice_has(ngspice):
+    bench = Bench(
+        tiny({"reservoir.neurons": 64, "reservoir.density": 0.0625, "array.row_wire": 0.5, "array.column_wire": 0.5})
+    )
+    assert abs(bench.native() - bench.ngspice(ngspice)).max() < 1e-6
+
+
 @settings(max_examples=25)
 @given(
     st.fixed_dictionaries(

@@ -20,7 +20,7 @@ from spicesn.spice.deck import Deck
 def reservoir_deck(chip: Chip, start: ChipState, stimulus: Stimulus, probes: list[str]) -> Deck:
     """Sources: the two clocks, then the stimulus."""
     deck = _driven(reservoir_lines(chip, start, stimulus), ["sample", "hold", *stimulus.nodes], probes, chip.period)
-    return replace(deck, transistors=chip.design.has_own_periphery)
+    return replace(deck, transistors=chip.design.has_own_periphery, wired=chip.design.has_wires)
 
 
 def tile_deck(chip: Chip, cells: Ints, states: Floats) -> Deck:
@@ -37,7 +37,8 @@ def tile_deck(chip: Chip, cells: Ints, states: Floats) -> Deck:
         lines += [f"Bx{j} x{j} 0 v=v(level)*v(fresh{j})" for j in rows]
     nodes = [f"fresh{j}" if droop else f"x{j}" for j in rows]
     nodes = ["since", *nodes, *names.input_nodes(chip), *names.read_noise_nodes(chip, tile)]
-    return _driven(lines, nodes, names.column_currents(tile, columns) + names.device_states(tile), chip.period)
+    deck = _driven(lines, nodes, names.column_currents(tile, columns) + names.device_states(tile), chip.period)
+    return replace(deck, wired=chip.design.has_wires)
 
 
 def device_deck(device: Device, state: float, longest_interval: float) -> Deck:

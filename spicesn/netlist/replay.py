@@ -6,7 +6,7 @@ from spicesn.base.types import Floats
 from spicesn.chip import Chip
 from spicesn.netlist.expressions import number
 from spicesn.netlist.reservoir import Stimulus, reservoir_lines
-from spicesn.spice.deck import Resolution
+from spicesn.spice.deck import KLU_OPTIONS, Resolution
 
 EDGE = 1e-5  # of a period
 
@@ -27,6 +27,8 @@ def replay_text(chip: Chip, inputs: Floats, noise: Floats, resolution: Resolutio
     for node, volts in zip(stimulus.nodes, stimulus.volts(inputs, noise).T, strict=True):
         lines += _wrap(f"V{node} {node} 0 pwl({_staircase(volts, period)})")
     options = resolution.transistor_options if chip.design.has_own_periphery else resolution.options
+    if chip.design.has_wires:
+        options += ["* Where ngspice has the KLU solver, this line makes wires faster:", f"* {KLU_OPTIONS}"]
     lines += ["", *options, "", *_control(chip, len(inputs), resolution), ".end"]
     return "\n".join(lines) + "\n"
 

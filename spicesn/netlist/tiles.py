@@ -19,15 +19,7 @@ def array_subcircuits(chip: Chip) -> list[str]:
         if isinstance(device, Subcircuit)
         else memristor_subcircuit(device, varied, read_noise)
     )
-    solver = ["", "* Wires fill the matrix, where KLU is faster. A build without it ignores this.", ".options klu"]
-    return [
-        *memristor,
-        "",
-        *periphery.row_driver(chip),
-        "",
-        *periphery.column_amplifier(chip),
-        *solver * chip.design.has_wires,
-    ]
+    return [*memristor, "", *periphery.row_driver(chip), "", *periphery.column_amplifier(chip)]
 
 
 def tile_lines(chip: Chip, cells: Ints, states: Floats) -> list[str]:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# KLU permutes the diagonal, so it needs a real pivot threshold; with that threshold the other solver is very slow.
+KLU_OPTIONS = ".options klu pivrel=1e-3"
+
 
 @dataclass(frozen=True)
 class Resolution:
@@ -44,4 +47,5 @@ class Deck:
     probes: list[str]  # the vectors to read, in ngspice's spelling
     longest_interval: float  # seconds
     transistors: bool = False  # whether small capacitors need error control
+    wired: bool = False  # wires fill the matrix, and then KLU is faster
     folder: str | None = None  # for ngspice to work in; `Ngspice` sets it

@@ -20,7 +20,7 @@ import numpy as np
 from PySpice.Spice.NgSpice.Shared import NgSpiceShared, ffi
 
 from spicesn.base.processes import exit_with_parent
-from spicesn.spice.deck import Deck, Resolution
+from spicesn.spice.deck import KLU_OPTIONS, Deck, Resolution
 
 
 class Channel:
@@ -53,6 +53,7 @@ class Simulator(NgSpiceShared):
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         super().__init__(send_data=True)
+        self.has_klu = "KLU" in self.exec_command("version -f")
         # PySpice's callbacks decode every name on every call. These take pointers as plain integers.
         self._callbacks = (
             ffi.callback("int(double*, double, uintptr_t, int, uintptr_t)", self._give_level, onerror=_die),
@@ -63,9 +64,6 @@ class Simulator(NgSpiceShared):
 
     def command(self, text: str) -> None:
         self._ngspice_shared.ngSpice_Command(text.encode())
-
-    def has_klu(self) -> bool:
-        return "KLU" in self.exec_command("version -f")
 
     def simulate(self, deck: Deck, resolution: Resolution) -> Any:
         """Run until the caller starts another deck, and return that request. Returns None if ngspice gave up."""
@@ -80,6 +78,7 @@ class Simulator(NgSpiceShared):
         endless = 1e9 * deck.longest_interval
         analysis = [".save none", f".tran {endless} {endless} 0 {deck.longest_interval} uic", ".end"]
         options = resolution.transistor_options if deck.transistors else resolution.options
+        options += [KLU_OPTIONS] * (deck.wired and self.has_klu)
         lines = [ffi.new("char[]", line.encode()) for line in [*deck.lines, *options, *analysis]]
         self._ngspice_shared.ngSpice_Circ([*lines, ffi.NULL])
         self._take_request()
@@ -183,7 +182,7 @@ def main(library: str, parent: str) -> None:
         except (OSError, AttributeError) as error:
             channel.send(str(error))
             return
-    channel.send((simulator.ngspice_version or 0, simulator.has_klu()))
+    channel.send((simulator.ngspice_version or 0, simulator.has_klu))
     simulator.command("set no_mem_check")
     request = channel.receive()
     while request:
