@@ -58,7 +58,7 @@ def full_verification() -> Iterator[Row]:
 
 def paper() -> Iterator[Row]:
     yield _row("paper --quick", 60)
-    yield _row("paper", 300)
+    yield _row("paper --out runs/paper --overwrite", 300, cwd=".")  # kept, for the figures of docs/paper.md
 
 
 def monte_carlo() -> Iterator[Row]:

@@ -45,7 +45,9 @@ def test_the_walkthrough_as_it_is_written(clone):
     assert "Fix ADC resolution first" in budget and "The yield is" in chips
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) and page.stem != "walkthrough"], ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands(page) and page.stem != "walkthrough"], ids=lambda page: page.stem
+)
 def test_the_other_pages_commands_on_a_tiny_reservoir(page, clone, monkeypatch):
     load_design = spicesn.load_design
     monkeypatch.setattr(spicesn, "load_design", lambda name, keys: load_design(name, TINY | keys), raising=False)

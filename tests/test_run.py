@@ -11,7 +11,7 @@ from conftest import TINY, Bench, as_options, cli, tiny
 from oracles import esn_states
 
 import spicesn
-from spicesn.studies import convergence
+from spicesn.studies.checks import convergence
 from spicesn.studies.protocol import Experiment
 
 ROOT = Path(__file__).parents[1]

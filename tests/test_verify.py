@@ -7,7 +7,8 @@ from conftest import tiny
 from test_nonidealities import EVERYTHING
 
 import spicesn
-from spicesn.studies import circuit, verify
+from spicesn.studies import circuit
+from spicesn.studies.checks import verify
 
 TILED = {"engine": "native", "array.tile": 3, "array.row_wire": 20, "array.column_wire": 5}
 

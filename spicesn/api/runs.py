@@ -12,10 +12,10 @@ from spicesn.store.folders import VERIFICATION, VERIFIED_CASES, write_file, writ
 from spicesn.store.results import Agreement
 from spicesn.store.run import read_run, write_run
 from spicesn.studies.cases import Runner
+from spicesn.studies.checks.verify import verify_run
 from spicesn.studies.doctor import Finding, examine
 from spicesn.studies.netlist import design_netlist
 from spicesn.studies.run import run_design
-from spicesn.studies.verify import verify_run
 
 
 def run(

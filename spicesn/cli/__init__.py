@@ -2,7 +2,7 @@
 
 import sys
 
-from spicesn.base.errors import SpicesnError
+from spicesn.base.errors import SimulationError, SpicesnError
 from spicesn.cli import device, studies
 from spicesn.cli.commands import app
 
@@ -16,5 +16,8 @@ def main() -> None:
     except SpicesnError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except MemoryError:
+        print("Error: out of memory. Lower reservoir.neurons, readout.taps or signal.train_steps.", file=sys.stderr)
+        sys.exit(SimulationError.exit_status)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,6 +1,5 @@
 """The commands. What they need loads when they run, so that --help answers at once."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +16,7 @@ from spicesn.cli.options import (
     Settings,
     Workers,
     chosen_design,
+    chosen_folder,
 )
 
 app = typer.Typer(
@@ -54,10 +54,9 @@ def run(
 ) -> None:
     """Train, forecast, and compare circuit and ideal ESN."""
     from spicesn.cli import terminal
-    from spicesn.store.folders import new_folder
 
     chosen = chosen_design(design, settings, engine)
-    with nullcontext(out) if out else new_folder(Path(design).stem) as folder, terminal.progress_bar() as progress:
+    with chosen_folder(out, Path(design).stem) as folder, terminal.progress_bar() as progress:
         result = spicesn.run(chosen, folder, overwrite=overwrite, progress=progress)
     terminal.show(result.summary(), result.folder)
     raise typer.Exit(0 if result.results.meets_spec else 1)

@@ -1,6 +1,5 @@
 """The commands for a device alone."""
 
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,19 +8,13 @@ from typer import Argument, Option
 
 import spicesn
 from spicesn.base.errors import InputError
-from spicesn.cli.options import DesignName, EngineName, OutFolder, Overwrite, Settings, chosen_design
+from spicesn.cli.options import DesignName, EngineName, OutFolder, Overwrite, Settings, chosen_design, chosen_folder
 
 app = typer.Typer(name="device", help="Trace, check, fit or export a device alone.", no_args_is_help=True)
 
 
 def _column(description: str) -> Any:
     return Option(metavar="COLUMN", help=description)
-
-
-def _folder(out: Path | None, name: str) -> AbstractContextManager[Path]:
-    from spicesn.store.folders import new_folder
-
-    return nullcontext(out) if out else new_folder(name)
 
 
 @app.command()
@@ -53,7 +46,7 @@ def check(
     from spicesn.report.device_summary import check_summary
 
     chosen = chosen_design(design, settings, engine)
-    with _folder(out, f"{Path(design).stem}-device") as folder, terminal.progress_bar() as progress:
+    with chosen_folder(out, f"{Path(design).stem}-device") as folder, terminal.progress_bar() as progress:
         result = spicesn.check_device(chosen, folder, overwrite=overwrite, progress=progress)
     terminal.show(check_summary(result), folder)
 
@@ -90,7 +83,7 @@ def fit(
         raise InputError(f"--{min(of_sweep)} is for a sweep and --{min(of_cells)} for resistances. Leave one out.")
     listed = of_cells or (not of_sweep and sum(column.has_values for column in read_table(file).columns) == 1)
     keys = of_sweep.pop("set", []) + ([f"device.model={of_sweep.pop('model')}"] if model else [])
-    with _folder(out, f"{file.stem}-fit") as folder, terminal.progress_bar() as progress:
+    with chosen_folder(out, f"{file.stem}-fit") as folder, terminal.progress_bar() as progress:
         if listed:
             summary = variation_summary(spicesn.fit_variation(file, folder, **of_cells, overwrite=overwrite))
         else:

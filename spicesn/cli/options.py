@@ -1,5 +1,6 @@
 """The arguments that mean the same on every command."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,3 +35,9 @@ def key_and_value(option: str, text: str) -> tuple[str, str]:
 def chosen_design(name: str, settings: list[str] | None, engine: str | None = None) -> "Design":
     overrides = dict(key_and_value("--set", setting) for setting in settings or [])
     return spicesn.load_design(name, overrides | ({"engine": engine} if engine else {}))
+
+
+def chosen_folder(out: Path | None, name: str) -> AbstractContextManager[Path]:
+    from spicesn.store.folders import new_folder
+
+    return nullcontext(out) if out else new_folder(name)

@@ -21,6 +21,9 @@ def memristor_subcircuit(device: Device, varied: bool = False, read_noise: bool 
     spice = SpicePrinter({x: "v(x)", v: "v(p,n)", i: "v(i)"}).doprint
     numerator, denominator = (part.subs(device.values) for part in sympy.fraction(device.current()))
     rate = device.rate().subs(device.values).subs(i, AMPS_PER_VOLT * i).replace(sympy.StrictGreaterThan, _unscaled)
+    rate = rate.replace(
+        sympy.Piecewise, lambda *cases: sympy.Piecewise(*((_shortest(value), when) for value, when in cases))
+    )
     flow = f"{{{number(AMPS_PER_VOLT)}*gain}}" if varied else number(AMPS_PER_VOLT)
     return (
         f"* Memristor: {device.describe()}",
@@ -41,3 +44,11 @@ def memristor_subcircuit(device: Device, varied: bool = False, read_noise: bool 
 def _unscaled(left: sympy.Expr, right: sympy.Expr) -> sympy.Basic:
     factor, rest = left.as_coeff_Mul()
     return rest > right / factor if factor > 0 else left > right
+
+
+def _shortest(expression: sympy.Expr) -> sympy.Expr:
+    """x (2 - x) costs ngspice half of what 1 - (1 - x)^2 does."""
+    if expression.free_symbols == {x} and expression.is_polynomial(x) and sympy.degree(expression, x) == 2:
+        nested = sympy.horner(expression.expand())
+        return nested if nested.is_Mul else expression
+    return expression

@@ -28,6 +28,10 @@ class Stimulus:
 
     def volts(self, inputs: Floats, noise: Floats) -> Floats:
         """(step, node) for the next steps, given the network's own inputs and noise."""
+        if not self._fluctuations.present:
+            return self._chip.read_voltage * np.concatenate(
+                [inputs, noise][: 1 + (self.at_tanh or self.on_state)], axis=1
+            )
         at_tanh, on_state, read_noise = self._fluctuations.take(len(inputs))
         inside = self._chip.network.noise_inside_tanh
         parts = [inputs]

@@ -1,5 +1,6 @@
 """A run in a few sentences and one table, for the terminal and the top of the report."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -47,41 +48,47 @@ def run_summary(run: Run) -> Summary:
         headline, tone = f"DO NOT TRUST THIS RUN. {headline}", "bad"
     elif results.unverified and not agreement:
         headline, tone = f"UNVERIFIED. {headline}", "warn" if tone == "good" else tone
-    circuit_noise = [(results.hold_noise_volts, "kT/C"), (results.amplifier_noise_volts, "from the amplifiers")]
+    table = _forecast_table(results) if results.signal.free_running else _inference_table(results)
+    return Summary(headline, tone, list(_sentences(run)), table)
+
+
+def _sentences(run: Run) -> Iterator[str]:
+    results = run.results
+    if agreement := run.verification or results.agreement:
+        yield agreement.sentence()
+    elif results.unverified:
+        yield f"ngspice has not checked this run: {results.unverified}"
+    yield from map(requirement_sentence, results.spec)
+    yield from results.signal.notes
+    error_volts = format_quantity(results.state_error_max * run.design.clock.read_voltage, "V", 2)
+    yield f"Circuit states differ from the ideal ones by at most {results.state_error_max:.2g} ({error_volts})."
+    circuit_noise = [(results.hold_noise_volts, "of kT/C"), (results.amplifier_noise_volts, "from the amplifiers")]
     added = " and ".join(f"{format_quantity(volts, 'V')} {name}" for volts, name in circuit_noise if volts)
-    sentences = [
-        *(
-            [agreement.sentence()]
-            if agreement
-            else [f"ngspice has not checked this run: {results.unverified}"] * bool(results.unverified)
-        ),
-        *map(requirement_sentence, results.spec),
-        *results.signal.notes,
-        f"Circuit states differ from the ideal ones by at most {results.state_error_max:.2g}"
-        f" ({format_quantity(results.state_error_max * run.design.clock.read_voltage, 'V', 2)})."
-        f" The noise is {run.design.reservoir.noise:g} ({format_quantity(results.noise_volts, 'V')} rms)"
-        + (f"; the circuit adds {added}." if added else "."),
-        f"Reading changed a conductance by at most {percent(results.conductance_change_max)}"
-        f" in {results.steps:,} clock periods."
-        if results.conductance_change_max > 1e-12
-        else f"Reading changed no conductance in {results.steps:,} clock periods.",
-    ]
+    own_noise = (
+        f"The network's noise is {run.design.reservoir.noise:g} ({format_quantity(results.noise_volts, 'V')} rms)"
+    )
+    yield f"{own_noise}; the circuit adds {added}." if added else f"{own_noise}."
+    change = results.conductance_change_max
+    moved = f"a conductance by at most {percent(change)}" if change > 1e-12 else "no conductance"
+    yield f"Reading changed {moved} in {results.steps:,} clock periods."
     if results.wire_loss_max:
-        sentences.append(f"Wires and drivers take at most {percent(results.wire_loss_max)} of a cell's voltage.")
+        yield f"Wires and drivers take at most {percent(results.wire_loss_max)} of a cell's voltage."
     if written := results.programming:
-        sentences.append(
+        yield (
             f"Write-and-verify took {written.pulses:,} pulses, at most {written.most_pulses} on a cell;"
             f" {written.failed:,} of {written.cells:,} cells ended outside its tolerance."
         )
-    if not results.signal.free_running:
-        return Summary(headline, tone, sentences, _inference_table(results))
-    if results.circuit.valid_at_end:
-        sentences.append(
-            f"{results.circuit.valid_at_end} of the circuit's {len(results.circuit.valid_steps)} forecasts were still"
-            " valid at their end, so their valid steps are lower bounds. Raise signal.forecast_steps to see more."
+    if results.signal.free_running and results.circuit.valid_at_end:
+        yield (
+            f"The circuit was still valid at the end of {results.circuit.valid_at_end} of its"
+            f" {len(results.circuit.valid_steps)} forecasts, where the valid steps are only a lower bound."
+            " Raise signal.forecast_steps to see more."
         )
+
+
+def _forecast_table(results: Results) -> Table:
     header = ["", "median valid steps", "Lyapunov times", "range", "valid at end", "one-step NRMSE"]
-    return Summary(headline, tone, sentences, Table(header, [_row(*scored) for scored in scores(results).values()]))
+    return Table(header, [_row(*scored) for scored in scores(results).values()])
 
 
 def requirement_sentence(requirement: Requirement) -> str:

@@ -15,11 +15,11 @@ from spicesn.esn.readout import Readout
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
 from spicesn.store.results import Agreement, Convergence, UserBlock
-from spicesn.studies.convergence import perform_converged
+from spicesn.studies.checks.convergence import perform_converged
+from spicesn.studies.checks.verify import check_excerpts
+from spicesn.studies.checks.witness import Witness
 from spicesn.studies.hysteresis import hysteresis_loops
 from spicesn.studies.protocol import Experiment, Outcome
-from spicesn.studies.verify import check_excerpts
-from spicesn.studies.witness import Witness
 
 WAVEFORM_STEPS = 5
 

@@ -50,6 +50,7 @@ def estimate(design: Design, klu: bool = False) -> Estimate:
     projecting = neurons * (features < readout.taps * neurons)
     memory = 4e8 + 8 * (3 * kept * neurons + 3 * (features + outputs) ** 2 + 4 * projecting**2 + 12 * steps * outputs)
     memory += devices * (12e3 if design.engine == "ngspice" else 700 + 300 * bool(design.variation.read_noise))
+    memory += 16 * neurons**2 / design.array.tile * bool(design.periphery.amplifier_offset)
     limits = (
         (
             devices,

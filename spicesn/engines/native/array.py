@@ -15,7 +15,6 @@ from spicesn.engines.native.packing import Columns, Constants, Devices
 from spicesn.engines.native.wiring import Wiring
 from spicesn.engines.neurons import add_inputs
 
-WIRE_TOLERANCE = 1e-9  # relative residual
 MOVE_TOLERANCE = 1e-6  # in x, and relative in conductance: of a move too small to matter, and of a substep's error
 MAX_NEWTON = 60
 MAX_SUBSTEPS = 1_000_000
@@ -35,6 +34,8 @@ class Block(NamedTuple):
     columns: Columns
     constants: Constants
     scratch: Floats
+    tolerance: float  # of the wires
+    meter: Floats  # gets the power that the rows deliver, and the sum of the cells' currents
 
 
 # The rows of the scratch array.
@@ -78,7 +79,7 @@ def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_)
             load[k], drive[k] = ohms[k] + series[k], source[k] - knee[k]
         solver = block.scratch[SOLVER:]
         if not wires.solve_currents(
-            block.wiring, block.number, load, drive, current, warm | (iteration > 0), WIRE_TOLERANCE, solver
+            block.wiring, block.number, load, drive, current, warm | (iteration > 0), block.tolerance, solver
         ):
             return False
         change = size = 0.0
@@ -87,7 +88,7 @@ def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_)
             change += (solved - volts[k]) ** 2
             size += source[k] ** 2
             volts[k] = solved
-        if block.constants.ohmic or change <= WIRE_TOLERANCE * size + 1e-30:  # Newton's error is the change squared
+        if block.constants.ohmic or change <= block.tolerance * size + 1e-30:  # Newton's error is the change squared
             return True
     return False
 
@@ -96,19 +97,27 @@ def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_)
 def _settle(
     key: int, block: Block, state: Floats, held: Floats, level: float, warm: bool | np.bool_, seconds: float
 ) -> int:
-    """Fill CURRENT and RATE for these states. Returns how many devices would move much in `seconds`; -1 on failure."""
+    """Fill CURRENT, RATE and the meter for these states, and move them by one Euler step of `seconds`.
+
+    Returns how many moved too far for that to be exact; -1 on failure.
+    """
     _apply_rows(block, held, level)
     if block.constants.coupled and not _share_voltage(key, block, state, warm):
         return -1
-    volts, current = _cells(block, VOLTS if block.constants.coupled else SOURCE), _cells(block, CURRENT)
-    rate, parameters = _cells(block, RATE), block.parameters
+    source, volts = _cells(block, SOURCE), _cells(block, VOLTS if block.constants.coupled else SOURCE)
+    current, rate, parameters = _cells(block, CURRENT), _cells(block, RATE), block.parameters
     gain, pace = block.devices.gain[block.number], block.devices.pace[block.number]
-    moving = 0
+    too_far, watts, total = 0, 0.0, 0.0
     for k in range(len(volts)):
         amps, _, speed, weight = evaluate(key, parameters, state[k], volts[k])
-        current[k], rate[k] = gain[k] * amps, pace[k] * speed
-        moving += not seconds * weight * abs(pace[k] * speed) <= MOVE_TOLERANCE
-    return moving
+        amps, speed = gain[k] * amps, pace[k] * speed
+        moved = state[k] + seconds * speed
+        too_far += not ((seconds * weight * abs(speed) <= MOVE_TOLERANCE) & (abs(moved - 0.5) <= 0.5 + STATE_SLACK))
+        watts += abs(source[k] * amps)
+        total += abs(amps)
+        current[k], rate[k], state[k] = amps, speed, moved
+    block.meter[0], block.meter[1] = watts, total
+    return too_far
 
 
 @inner
@@ -186,24 +195,17 @@ def _amplify(block: Block, share: float, summed: Floats) -> None:
 
 
 @inner
-def run_phase(
-    key: int,
-    block: Block,
-    phase: Floats,
-    held: Floats,
-    inputs: Floats,
-    warm: bool | np.bool_,
-    summed: Floats,
-    meter: Floats,
-) -> int:
-    """`phase` is a `Phase`. `meter` gets the power that the rows deliver and the sum of the cells' currents."""
+def run_phase(key: int, block: Block, phase: Floats, held: Floats, inputs: Floats, warm: bool, summed: Floats) -> int:
+    """`phase` is a `Phase`."""
     seconds, droop, level, lag = phase[0], phase[1] * block.constants.droop, phase[2], phase[3]
     state, rate = block.devices.state[block.number], _cells(block, RATE)
     _prepare_columns(block, inputs)
-    moving = _settle(key, block, state, held, level, warm, seconds)
-    if moving < 0:
+    too_far = _settle(key, block, state, held, level, warm, seconds)
+    if too_far < 0:
         return UNCONVERGED
-    if moving:
+    if too_far:
+        for k in range(len(rate)):  # take that step back
+            state[k] -= seconds * rate[k]
         if droop and _settle(key, block, state, held, 1.0, WARM, 0.0) < 0:
             return UNCONVERGED
         status = _integrate(key, block, held, droop, seconds)
@@ -211,15 +213,5 @@ def run_phase(
             return status
         if droop and _settle(key, block, state, held, level, WARM, 0.0) < 0:
             return UNCONVERGED
-        seconds = 0.0  # they have moved
-    source, current = _cells(block, SOURCE), _cells(block, CURRENT)
-    watts = amps = 0.0
-    outside = 0
-    for k in range(len(rate)):  # too small a move to change a current: one Euler step is exact to its square
-        state[k] += seconds * rate[k]
-        outside += abs(state[k] - 0.5) > 0.5 + STATE_SLACK
-        watts += abs(source[k] * current[k])
-        amps += abs(current[k])
-    meter[0], meter[1] = watts, amps
     _amplify(block, 1 - lag, summed)
-    return OUT_OF_RANGE if outside else OK
+    return OK

@@ -36,7 +36,11 @@ def _generate(current: sympy.Expr, rate: sympy.Expr, parameters: tuple[sympy.Sym
     slope = current.diff(v)
     conductance = slope.subs(v, 0)
     sensitivity = conductance.diff(x) / conductance
-    shared, results = sympy.cse([current, slope, rate, 1 + sympy.Min(abs(sensitivity), 1e6)])
+    # On a line of its own, the rate's constant factor is worked out once and not for each device.
+    factor, rest = rate.as_independent(x, v, as_Add=False)
+    name = sympy.Symbol("rate_factor")
+    shared, results = sympy.cse([current, slope, name * rest, 1 + sympy.Min(abs(sensitivity), 1e6)])
+    shared = [(name, factor), *shared]
     lines = [
         f"{', '.join(map(str, parameters))}, = parameters",
         *(f"{name} = {sympy.pycode(value)}" for name, value in shared),

@@ -13,6 +13,7 @@ from spicesn.engines.native.wiring import Wiring, arrange, padded
 
 # Large blocks make long loops, but a block's arrays should stay in a core's own cache, and the wires need more.
 BLOCK_NEURONS, COUPLED_NEURONS = 512, 128
+WIRE_TOLERANCE = 1e-9  # relative residual, as it shows in a sample
 
 
 class Devices(NamedTuple):
@@ -54,6 +55,7 @@ class Phase(NamedTuple):
     sampling: float  # 1 once the new input has come and the rows droop
     level: float  # the share of the held voltage that, if steady, would leave the amplifiers where the droop does
     lag: float  # the share of their earlier output that the amplifiers still show at the end
+    tolerance: float = WIRE_TOLERANCE
 
 
 @dataclass(frozen=True)
@@ -140,8 +142,9 @@ def phases(chip: Chip) -> list[Phase]:
         return [Phase(chip.period, 1, 1, 0)]  # nothing in the array depends on when the input changes
     droop = periphery.hold_droop * half
     if not periphery.amplifier_bandwidth:
-        return [Phase(half, 0, 1, 0), Phase(half, 1, np.exp(-droop), 0)]
+        return [Phase(half, 0, 1, 0, 1e3 * WIRE_TOLERANCE), Phase(half, 1, np.exp(-droop), 0)]
     pole = 2 * np.pi * periphery.amplifier_bandwidth * half
     # The decaying rows, weighted by the amplifiers' impulse response.
     level = np.exp(-min(droop, pole)) * exprel(-abs(pole - droop)) / exprel(-pole)
-    return [Phase(half, 0, 1, np.exp(-pole)), Phase(half, 1, level, np.exp(-pole))]
+    lag = np.exp(-pole)  # only this share of the hold phase's error reaches the sample
+    return [Phase(half, 0, 1, lag, WIRE_TOLERANCE / max(lag, 1e-3)), Phase(half, 1, level, lag)]

@@ -49,10 +49,9 @@ def _run_blocks(
     read_noise: Floats,
 ) -> None:
     """One thread's blocks through one period. Blocks share nothing, so the number of threads changes no result."""
-    threads, blocks = len(bench.scratch), len(columns.lines)
+    threads, blocks, scratch = len(bench.scratch), len(columns.lines), bench.scratch[thread]
     first_phase = 1 if len(bench.phases) > 1 and bench.totals[STEPS] == 0 else 0  # power-on skips a hold phase
     for index in range(thread * blocks // threads, (thread + 1) * blocks // threads):
-        block = Block(index, parameters, wiring, devices, columns, constants, bench.scratch[thread])
         summed = neurons.summed[columns.neuron_range[index, 0] : columns.neuron_range[index, 1]]
         for number in range(first_phase, len(bench.phases)):
             phase, reading = bench.phases[number], bench.readings[index, number]
@@ -64,7 +63,8 @@ def _run_blocks(
                 summed[k] *= phase[3]
             present = inputs if phase[1] else neurons.inputs
             warm = number > first_phase
-            reading[STATUS] = run_phase(key, block, phase, neurons.held, present, warm, neurons.summed, reading)
+            block = Block(index, parameters, wiring, devices, columns, constants, scratch, phase[4], reading)
+            reading[STATUS] = run_phase(key, block, phase, neurons.held, present, warm, neurons.summed)
 
 
 @inner

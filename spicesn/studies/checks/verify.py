@@ -11,10 +11,10 @@ from spicesn.spice.ngspice import Ngspice
 from spicesn.store.results import Agreement
 from spicesn.store.run import Run
 from spicesn.studies.cases import Runner
+from spicesn.studies.checks.tile_replay import TOLERANCE, record, replay
+from spicesn.studies.checks.witness import Excerpt
 from spicesn.studies.estimate import deck_seconds, duration
 from spicesn.studies.protocol import Experiment
-from spicesn.studies.tile_replay import TOLERANCE, record, replay
-from spicesn.studies.witness import Excerpt
 
 SAMPLE_SECONDS = 1.5  # of ngspice, for each excerpt of a run
 LONGEST_SAMPLE = 30.0  # seconds, for one tile; past that a run is left unverified

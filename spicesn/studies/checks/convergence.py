@@ -14,8 +14,8 @@ from spicesn.esn.stepping import Stretch
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
 from spicesn.store.results import Convergence
+from spicesn.studies.checks.witness import Excerpt, Witness
 from spicesn.studies.protocol import Experiment, Outcome
-from spicesn.studies.witness import Excerpt, Witness
 
 TOLERANCE = 5e-5  # in units of the state
 DYNAMIC_TOLERANCE = 5e-4  # where amplifiers settle or held voltages droop within a period
