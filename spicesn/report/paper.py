@@ -125,7 +125,9 @@ def _switch(results: PaperResults) -> Figure:
     volts, ohms = np.array(results.switch).T
     for axis, values, unit, title in ((resistance, ohms, "Ω", "Memristance"), (current, volts / ohms, "A", "Current")):
         axis.plot(volts, values)
-        axis.set(title=title, xlabel="volts")
+        axis.set(title=title)
+        axis.xaxis.set_major_formatter(EngFormatter("V"))
+        axis.locator_params(axis="x", nbins=4)
         axis.yaxis.set_major_formatter(EngFormatter(unit))
     return figure
 

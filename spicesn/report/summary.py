@@ -21,6 +21,9 @@ class Table:
     header: list[str]
     rows: list[list[str]]
 
+    def is_prose(self, column: int) -> bool:
+        return any(len(cell) > 30 for row in self.rows for cell in row[column : column + 1])
+
 
 @dataclass(frozen=True)
 class Summary:

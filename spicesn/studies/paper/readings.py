@@ -47,6 +47,7 @@ CHOICES = (
         "its figure in “dBW” is a variance: standard deviations of 3.2e-3 (Chen) and 1e-4 (Rössler), inside tanh",
     ),
     ("Training", "3,000 steps after a washout of 200; least squares with a ridge of 1e-12, one tap, no constant"),
+    ("Starts", "each from power-on: the washout, then 50 steps of held-out true input"),
     ("A valid step", "an error of at most 0.1 standard deviations, in a free-running forecast"),
     ("Threshold T of eq. 1", "a state of 0.5; the lower level holds below it"),
     ("Circuit", "HP memristor pairs at 0.1 V and 100 ns, with ideal wires and periphery"),

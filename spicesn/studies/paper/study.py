@@ -1,11 +1,14 @@
 """Running the paper's experiments."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 
+from spicesn.base.types import Floats
 from spicesn.design import Design
 from spicesn.engines.native.trace import trace_device
+from spicesn.esn.forecasting import forecast, train
 from spicesn.esn.scores import valid_steps
 from spicesn.store.results import Record
 from spicesn.store.studies import Study
@@ -27,6 +30,7 @@ from spicesn.studies.paper.readings import (
     paper_design,
 )
 from spicesn.studies.paper.results import Curves, PaperResults, ReadingResult, Side
+from spicesn.studies.protocol import Experiment
 from spicesn.studies.trials import Case
 
 SIDES: tuple[Side, ...] = ("ideal", "circuit")
@@ -46,8 +50,8 @@ class Life(Record, frozen=True):
 
 
 def live(case: Case) -> Life:
-    experiment, outcome = case.perform()
-    outputs, truth = outcome.forecasts.outputs, experiment.task.truth
+    experiment = case.experiment()
+    outputs, truth = _separate_forecasts(experiment), experiment.task.truth
     steps, errors = valid_steps(outputs, truth), (outputs - truth)[..., 0]
     return Life(
         length=truth.shape[1],
@@ -58,6 +62,18 @@ def live(case: Case) -> Life:
         truth=truth[0, :LONG_STEP, 0].round(4).tolist(),
         forecast=outputs[0, :LONG_STEP, 0].round(4).tolist(),
     )
+
+
+def _separate_forecasts(experiment: Experiment) -> Floats:
+    """Each from power-on and the washout: positive weights latch, so a forecast that ran away would spoil the next."""
+    task, outputs = experiment.task, []
+    regression = train(experiment.begin(experiment.fast_engine()), task, experiment.design.readout)[0]
+    readout = regression.solve(experiment.ridge)
+    for number, start in enumerate(task.starts, 1):
+        life = replace(experiment, repeat=number).begin(experiment.fast_engine())  # with noise of its own
+        life.drive(task.inputs[: task.schedule.washout])
+        outputs.append(forecast(life, replace(task, starts=(start,)), readout).outputs[0])
+    return np.array(outputs)
 
 
 def repeat_paper(quick: bool, runner: Runner) -> Study[PaperResults]:
