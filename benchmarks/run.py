@@ -32,7 +32,8 @@ SECTIONS = {
         "Each pair is timed in turn in one process, and the best rounds are compared. spicesn's steps are in closed"
         " loop, with noise and readout; the peers' have neither. The textbook deck has fan-in 4, and the others 1,000"
         " neurons of fan-in 20. The native engine and `Crossbar` use every core; `Crossbar`'s time includes"
-        " its set-up.",
+        " its set-up."
+        " On a shared virtual machine these ratios move by a fifth from one run to the next.",
         [engines.ngspice_against_textbook, engines.against_reservoirpy, engines.scaling, engines.against_badcrossbar],
     ),
     "Commands": (
