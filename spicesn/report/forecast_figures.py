@@ -93,6 +93,7 @@ def states(run: Run) -> Figure:
         ylabel="state x",
     )
     growth.semilogy(np.maximum(error, 1e-16), color=ORANGE, linewidth=0.6)
+    growth.set_ylim(bottom=max(error[1:].min(), 1e-16) / 3)  # the first step has no crossbar current, so no error
     growth.set(
         title="Largest difference over all neurons", xlabel="step of washout and training", ylabel="|circuit − ideal|"
     )
