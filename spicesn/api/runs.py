@@ -8,8 +8,8 @@ from spicesn.api.results import Run
 from spicesn.base.types import Progress, no_progress
 from spicesn.design import load_design
 from spicesn.design.reading import DesignSource
+from spicesn.store.checks import Agreement
 from spicesn.store.folders import VERIFICATION, VERIFIED_CASES, write_file, writing_folder
-from spicesn.store.results import Agreement
 from spicesn.store.run import read_run, write_run
 from spicesn.studies.cases import Runner
 from spicesn.studies.checks.verify import verify_run

@@ -7,7 +7,7 @@ from typing import Literal
 from spicesn.base.types import Floats
 from spicesn.design import Design
 from spicesn.devices import Device
-from spicesn.store.results import Record
+from spicesn.store.record import Record
 
 HIGHEST_READ = 10.0  # volts, that a check tries
 

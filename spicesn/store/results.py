@@ -2,18 +2,10 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel
-
-from spicesn.base.errors import SimulationError
 from spicesn.esn.scores import Score
 from spicesn.signals import Task
-
-
-class Record(BaseModel, frozen=True):
-    """Frozen figures that are stored as JSON."""
-
-    def as_json(self) -> str:
-        return self.model_dump_json(indent=2) + "\n"
+from spicesn.store.checks import Agreement, Convergence
+from spicesn.store.record import Record
 
 
 class Seconds(Record, frozen=True):
@@ -33,63 +25,6 @@ class SignalFacts(Record, frozen=True):
     @classmethod
     def of(cls, task: Task) -> Self:
         return cls.model_validate(task, from_attributes=True)
-
-
-class Convergence(Record, frozen=True):
-    """How an ngspice run agreed with itself at a tighter time step."""
-
-    level: int  # of `Resolution`; above 0, the run was refined
-    steps_repeated: int
-    state_error: float  # measured on those steps
-    projected_error: float  # with the devices' error carried over the whole run
-    tolerance: float
-
-
-class Agreement(Record, frozen=True):
-    """How the native engine agreed with ngspice's replay of its tiles."""
-
-    current_error: float  # of a column, in units of x at the tanh
-    state_error: float  # of a device
-    worst: str  # where the larger of the two was
-    tolerance: float
-    ngspice: int  # its version
-    device_steps: int  # compared
-    devices: int = 0  # compared at some step
-    coverage: float = 0  # the share of all the run's device steps
-
-    @property
-    def agrees(self) -> bool:
-        return max(self.current_error, self.state_error) <= self.tolerance
-
-    @classmethod
-    def of_all(cls, parts: list[Self]) -> Self:
-        worst = max(parts, key=lambda part: max(part.current_error, part.state_error))
-        totals = {
-            "current_error": max(part.current_error for part in parts),
-            "state_error": max(part.state_error for part in parts),
-            "device_steps": sum(part.device_steps for part in parts),
-        }
-        return worst.model_copy(update=totals)
-
-    def covering(self, devices: int, of_devices: int, of_steps: int) -> Self:
-        return self.model_copy(update={"devices": devices, "coverage": self.device_steps / (of_devices * of_steps)})
-
-    def required(self, log: str = "") -> Self:
-        if not self.agrees:
-            raise SimulationError(self.sentence(), log)
-        return self
-
-    def sentence(self) -> str:
-        errors = f"column currents within {self.current_error:.1e} and device states within {self.state_error:.1e}"
-        if not self.agrees:
-            return (
-                f"ngspice {self.ngspice} DISAGREES with the native engine, most at {self.worst}: {errors}, against a"
-                f" limit of {self.tolerance:g}. Do not trust this run; use --engine ngspice on a smaller design."
-            )
-        share = "every step" if self.coverage == 1 else f"{100 * self.coverage:.2g}% of all device steps"
-        return (
-            f"ngspice {self.ngspice} agrees with the native engine on {self.devices:,} devices, over {share}: {errors}."
-        )
 
 
 class Energy(Record, frozen=True):

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from spicesn.base.errors import InputError
 from spicesn.design import Design, design_text, load_design
+from spicesn.store.checks import Agreement
 from spicesn.store.folders import VERIFICATION
-from spicesn.store.results import Agreement, Results
+from spicesn.store.results import Results
 from spicesn.store.tables import Row, csv_text
 
 

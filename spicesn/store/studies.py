@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from spicesn.design import Design, design_text
-from spicesn.store.results import Agreement, Record, Requirement
+from spicesn.store.checks import Agreement
+from spicesn.store.record import Record
+from spicesn.store.results import Requirement
 from spicesn.store.tables import Row, csv_text
 
 

@@ -12,7 +12,7 @@ from spicesn.chip import Chip
 from spicesn.design import Design, load_design
 from spicesn.design.schema import Spec
 from spicesn.engines.native.engine import NativeEngine
-from spicesn.store.results import Record
+from spicesn.store.record import Record
 from spicesn.store.studies import Figures
 from spicesn.studies import trials
 from spicesn.studies.cases import Runner

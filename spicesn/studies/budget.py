@@ -5,7 +5,7 @@ import numpy as np
 from spicesn.base.errors import SimulationError
 from spicesn.design import Design, load_design
 from spicesn.design.effects import Effect, effects
-from spicesn.store.results import Record
+from spicesn.store.record import Record
 from spicesn.store.studies import Figures, Interval, Study, StudyResults
 from spicesn.studies import statistics, trials
 from spicesn.studies.cases import Runner

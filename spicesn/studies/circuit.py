@@ -15,7 +15,8 @@ from spicesn.engines.ngspice.engine import record_waveforms
 from spicesn.esn.readout import Readout
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
-from spicesn.store.results import Agreement, Convergence, UserBlock
+from spicesn.store.checks import Agreement, Convergence
+from spicesn.store.results import UserBlock
 from spicesn.studies.checks.convergence import perform_converged
 from spicesn.studies.checks.sample import check_excerpts
 from spicesn.studies.checks.witness import Witness

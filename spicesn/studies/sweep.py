@@ -8,7 +8,8 @@ from typing import Any
 from spicesn.base.errors import InputError, SimulationError
 from spicesn.design import Design, load_design
 from spicesn.design.effects import unit_of_key, value_of
-from spicesn.store.results import Record, Requirement
+from spicesn.store.record import Record
+from spicesn.store.results import Requirement
 from spicesn.store.studies import Figures, Study, StudyResults
 from spicesn.studies import trials
 from spicesn.studies.cases import Runner, check_case_count

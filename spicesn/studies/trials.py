@@ -14,7 +14,8 @@ from spicesn.design.subcircuits import imported
 from spicesn.esn.readout import Readout
 from spicesn.esn.scores import Score, merit
 from spicesn.spice.subcircuits.cards import read_definitions
-from spicesn.store.results import Agreement, Record
+from spicesn.store.checks import Agreement
+from spicesn.store.record import Record
 from spicesn.store.studies import Figures
 from spicesn.studies import statistics
 from spicesn.studies.cases import Runner, check_case_count, fingerprint

@@ -13,7 +13,7 @@ from spicesn.esn.readout import Readout
 from spicesn.esn.stepping import Stretch
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
-from spicesn.store.results import Convergence
+from spicesn.store.checks import Convergence
 from spicesn.studies.checks.witness import Excerpt, Witness
 from spicesn.studies.protocol import Experiment, Outcome
 

@@ -10,7 +10,7 @@ import numpy as np
 from spicesn.chip import Chip
 from spicesn.engines.native.engine import NativeEngine
 from spicesn.spice.ngspice import Ngspice
-from spicesn.store.results import Agreement
+from spicesn.store.checks import Agreement
 from spicesn.studies.checks.tile_replay import record, replay, require_same
 from spicesn.studies.checks.witness import Excerpt
 from spicesn.studies.estimate import deck_seconds, duration

@@ -14,7 +14,7 @@ from spicesn.netlist import names
 from spicesn.netlist.cosimulation import tile_deck
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
-from spicesn.store.results import Agreement
+from spicesn.store.checks import Agreement
 
 TOLERANCE = 1e-4  # of a column's current, in units of x at the tanh; and of a device's state
 

@@ -8,7 +8,7 @@ from spicesn.chip import Chip
 from spicesn.design import Design
 from spicesn.engines.native.engine import NativeEngine
 from spicesn.spice.ngspice import Ngspice
-from spicesn.store.results import Agreement
+from spicesn.store.checks import Agreement
 from spicesn.store.run import Run
 from spicesn.studies.cases import Runner
 from spicesn.studies.checks.tile_replay import TOLERANCE, record, replay, require_same

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from spicesn.store.results import Record
+from spicesn.store.record import Record
 from spicesn.store.studies import Interval, StudyResults
 
 Side = Literal["ideal", "circuit"]

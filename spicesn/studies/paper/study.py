@@ -10,7 +10,7 @@ from spicesn.design import Design
 from spicesn.engines.native.trace import trace_device
 from spicesn.esn.forecasting import forecast, train
 from spicesn.esn.scores import valid_steps
-from spicesn.store.results import Record
+from spicesn.store.record import Record
 from spicesn.store.studies import Study
 from spicesn.studies import trials
 from spicesn.studies.cases import Runner
