@@ -83,7 +83,7 @@ class Results(Record, frozen=True):
     unverified: str | None = None  # why a native run has no `agreement`
     energy: Energy
     programming: Programming | None = None
-    subcircuits: list[UserBlock] = []
+    subcircuits: list[UserBlock] = []  # noqa: RUF012 (pydantic copies it)
     spec: list[Requirement]
     versions: dict[str, str]
 
