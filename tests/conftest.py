@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,6 +35,11 @@ TINY = {
 def tiny(keys=None):
     """A design that ngspice runs in a fraction of a second."""
     return spicesn.load_design("quickstart", TINY | (keys or {}))
+
+
+def hfo2_chip(keys=None):
+    """A designer's own chip, with a fitted device and most non-idealities."""
+    return spicesn.load_design(Path(__file__).with_name("hfo2-chip.toml"), keys)
 
 
 def as_options(keys):

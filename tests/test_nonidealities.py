@@ -12,11 +12,11 @@ from spicesn.esn.converters import quantise
 
 ANALOG = [
     {"array.row_wire": 20, "array.column_wire": 7, "array.tile": 5},
-    {"array.unused": "passive"},
-    {"array.unused": "1t1r"},
+    {"array.unused": "passive", "array.column_wire": 7},
+    {"array.unused": "1t1r", "array.column_wire": 7},
     {"variation.spread": 0.1},
     {"variation.programming_error": 0.05},
-    {"variation.levels": 3},
+    {"variation.levels": 3, "device.r_on": "4k"},
     {"variation.stuck_on": 0.03, "device.r_on": "4k"},
     {"variation.stuck_off": 0.2},
     {"variation.read_noise": 0.02},
@@ -42,7 +42,7 @@ def test_it_has_an_effect_on_which_the_engines_agree(ngspice, keys):
     native, consumption = bench.native(), bench.engine.consumption
     assert abs(native - bench.ngspice(ngspice, level=1)).max() < 4e-4
     assert bench.engine.consumption.peak_amps == pytest.approx(consumption.peak_amps, rel=0.05)
-    assert abs(native - bench.ideal()).max() > (1e-5 if keys == {"array.unused": "1t1r"} else 2e-3)
+    assert abs(native - bench.ideal()).max() > 2e-3
 
 
 @pytest.mark.parametrize("periods", [1e4, 1e7])
@@ -135,10 +135,13 @@ def test_temperature_and_retention_scale_the_conductance():
     assert_is_network(bench, bench.network.weights * np.exp(0.1 - 0.06))
 
 
-def test_a_transistor_is_allowed_for_when_on_and_leaks_when_off():
-    bench = Bench(tiny(QUIET | {"array.unused": "1t1r", "array.access_on": "2k", "array.access_off": "1Meg"}))
-    weights, leak = bench.network.weights.toarray(), bench.chip.amplifiers.feedback_resistance / 1.016e6
-    assert_is_network(bench, weights - leak * np.sign(weights))  # the unused cell of each pair of columns
+def test_a_transistor_is_in_series_when_on_and_leaks_when_off():
+    keys = {"array.unused": "1t1r", "array.access_on": "2k", "array.access_off": "1Meg"}
+    bench = Bench(tiny(QUIET | keys | {"variation.spread": 0.3}))
+    chip, amps = bench.chip, np.zeros((16, 8))
+    transistor = np.where(np.arange(128) < 26, 2e3, 1e6)
+    amps[chip.layout.column, chip.layout.row] = 1 / (transistor + 1 / (chip.cells.gain * chip.cells.target))
+    assert_is_network(bench, (amps[::2] - amps[1::2]) * chip.amplifiers.feedback_resistance)
 
 
 def test_a_passive_array_loads_the_wires_with_r_off():
@@ -169,9 +172,9 @@ def test_random_variation_has_its_stated_size_and_follows_the_die(keys, deviatio
     assert not np.allclose(conductance, large(keys | {"die": 1})[1], rtol=1e-3)
 
 
-def test_cells_whose_error_stops_at_the_end_of_the_range_are_counted():
+def test_cells_whose_error_goes_past_the_end_of_the_range_are_counted():
     run = spicesn.run(tiny({"engine": "native", "variation.programming_error": 0.5}))
-    at_r_off = np.isclose(run.arrays["start_conductance"], 1 / 16e3, rtol=1e-9, atol=0).sum()
+    at_r_off = (run.arrays["start_conductance"] < 1 / 16e3).sum()
     assert run.results.cells_at_range_end == at_r_off > 2
     assert any(f"range in {at_r_off} of 26 cells" in sentence for sentence in run.summary().sentences)
 
@@ -191,7 +194,8 @@ def test_stuck_cells_sit_at_the_ends_and_never_move():
 
 
 def test_finite_levels_are_evenly_spaced_from_r_off():
-    _, conductance = large({"reservoir.weights": "uniform", "array.mapping": "pair", "variation.levels": 4})
+    keys = {"reservoir.weights": "uniform", "array.mapping": "pair", "device.r_on": "10k", "variation.levels": 4}
+    _, conductance = large(keys)
     assert np.allclose(np.unique(conductance.round(12)), [1e-6, 34e-6, 67e-6, 100e-6])
 
 

@@ -96,11 +96,20 @@ def test_without_times_dt_is_a_label(read):
         assert (series.title, series.dt, len(series.values)) == ("v (data.csv)", 0.1, 60)
 
 
-@pytest.mark.parametrize(("times", "dt"), [(UNEVEN, 0.5), (STEPS, 1.1)])
-def test_resampling(read, times, dt):
+@pytest.mark.parametrize(("times", "dt"), [(UNEVEN, 1.5), (STEPS, 1.1)])
+def test_resampling_is_exact_for_a_line(read, times, dt):
     series = read("t,v", times, 3 * times, dt=dt)
     np.testing.assert_allclose(series.values, 3 * np.arange(times[0], times[-1] + 1e-9, dt))
     assert "Resampled 60" in series.notes[-1]
+
+
+@pytest.mark.parametrize(("times", "dt"), [(UNEVEN, 1.3), (UNEVEN, 1.5), (STEPS, 1.1)])
+def test_no_resampled_point_depends_on_a_later_sample(read, times, dt):
+    whole = read("t,v", times, VALUES, dt=dt).values
+    at = times[0] + dt * np.arange(len(whole))
+    for row in range(1, 60):
+        moved = read("t,v", times, changed(VALUES, row, 9), dt=dt).values != whole
+        assert (at[moved] >= times[row] - 1e-6).all()
 
 
 def test_a_lone_column_of_times_is_not_forecast(read):
@@ -147,6 +156,7 @@ def test_the_repeated_time_of_wrdata_is_no_candidate(read):
         (STEPS[:49], VALUES[:49], None, r"line 50 after 49.*signal\.source"),
         (STEPS, VALUES, 10, r"signal\.dt = 10"),
         (MONTHS, VALUES, 0.25, r"signal\.dt = 0.25 is finer.*1 month"),
+        (UNEVEN, VALUES, 0.5, r"signal\.dt = 0.5 is finer.*longest step, 1\.8"),
         (UNEVEN, VALUES, 1e-300, r"signal\.dt = 1e-300"),
     ],
 )

@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spicesn.base.errors import InputError
 from spicesn.base.randomness import stream
 from spicesn.base.types import Floats, Ints
 from spicesn.chip.layout import Layout
-from spicesn.chip.mapping import Mapping
+from spicesn.chip.mapping import Levels, Mapping
 from spicesn.design import Design
 
 PROGRAMMING_CELSIUS = 27.0
@@ -26,7 +25,7 @@ class Cells:
     series: Floats  # ohms of the access transistor
     pulses: Ints  # (weight,): that write-and-verify took
     failed: np.ndarray  # (weight,): where it gave up
-    limited: np.ndarray  # where a programming error or a drift was cut short by an end of the range
+    limited: np.ndarray  # where a programming error or a drift went past an end of the range
 
 
 def crosspoints(mapping: Mapping, design: Design) -> tuple[Ints, Ints]:
@@ -56,16 +55,13 @@ def draw_cells(mapping: Mapping, count: int, design: Design) -> Cells:
     return Cells(weights, target, states, gain, stuck_on | stuck_off, series, pulses, failed, limited)
 
 
+def programmable_levels(design: Design) -> Levels:
+    return Levels(*design.device.conductance_range(), design.variation.levels)
+
+
 def wanted_conductance(cells: Cells, design: Design) -> Floats:
     """(weight,): what programming aims at, which is the nearest level to each target."""
-    target, levels = cells.target[: cells.weights], design.variation.levels
-    if not levels:
-        return target
-    lowest = design.device.conductance_range()[0]
-    spacing = (target.max() - lowest) / (levels - 1)
-    if not spacing:
-        raise InputError("variation.levels has no range to divide: every weight is at R_off. Raise array.g_max.")
-    return lowest + spacing * np.round((target - lowest) / spacing)
+    return programmable_levels(design).nearest(cells.target[: cells.weights])
 
 
 def write_directly(cells: Cells, layout: Layout, design: Design) -> Cells:
@@ -99,12 +95,13 @@ def warmed(cells: Cells, design: Design) -> Floats:
 
 
 def _moved(cells: Cells, log_change: Floats, design: Design) -> Cells:
-    """An error or a drift ends where the device's range does."""
+    """The state takes as much of the change as the device's range allows, and the gain takes the rest."""
     conductance = design.device.conductance(cells.states) * np.exp(log_change)
-    beyond = ~np.isclose(conductance, np.clip(conductance, *design.device.conductance_range()), rtol=1e-9, atol=0)
-    return replace(
-        cells, states=_states_for(conductance, cells, design), limited=cells.limited | (beyond & ~cells.stuck)
-    )
+    reachable = np.clip(conductance, *design.device.conductance_range())
+    beyond = ~np.isclose(conductance, reachable, rtol=1e-9, atol=0) & ~cells.stuck
+    rest = np.divide(conductance, reachable, out=np.ones_like(conductance), where=beyond)
+    states = _states_for(conductance, cells, design)
+    return replace(cells, states=states, gain=cells.gain * rest, limited=cells.limited | beyond)
 
 
 def _states_for(conductance: Floats, cells: Cells, design: Design) -> Floats:

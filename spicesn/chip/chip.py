@@ -8,7 +8,7 @@ import numpy as np
 from spicesn.base.randomness import stream
 from spicesn.base.types import Floats
 from spicesn.chip.amplifiers import Amplifiers, place_amplifiers
-from spicesn.chip.cells import Cells, aged, crosspoints, draw_cells, relaxed, warmed, write_directly
+from spicesn.chip.cells import Cells, aged, crosspoints, draw_cells, programmable_levels, relaxed, warmed, write_directly
 from spicesn.chip.layout import Layout
 from spicesn.chip.mapping import map_weights
 from spicesn.design import Design
@@ -68,11 +68,7 @@ class Chip:
 
 def build_chip(design: Design, network: Network, writer: Writer | None = None) -> Chip:
     array, neurons = design.array, network.neurons
-    lowest, highest = design.device.conductance_range()
-    # A weight that switches must fit the device on both sides of the threshold.
-    mapping = map_weights(
-        network.weights, array, (lowest / min(network.switch_ratio, 1), highest / max(network.switch_ratio, 1))
-    )
+    mapping = map_weights(network.weights, array, programmable_levels(design), network.switch_ratio)
     shape, tile_shape = (neurons, 2 * neurons), (array.tile, 2 * array.tile)
     layout = Layout(*crosspoints(mapping, design), shape, tile_shape, array.row_wire, array.column_wire)
     cells = draw_cells(mapping, len(layout), design)

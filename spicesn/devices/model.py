@@ -7,9 +7,10 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import sympy
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
-from spicesn.base.keys import Section
+from spicesn.base.errors import InputError
+from spicesn.base.keys import Section, key
 from spicesn.base.types import Floats
 
 x, v, i = sympy.symbols("x v i", real=True)
@@ -42,6 +43,16 @@ class Device(Section):
     choosable: ClassVar[bool] = True  # by `device.model`
     has_equations: ClassVar[bool] = True
     model: str
+    measured_range: tuple[float, ...] | None = key(
+        None, "Lowest and highest resistance that the cell was seen to reach; unset, the model's own", "ohm"
+    )
+
+    @field_validator("measured_range")
+    @classmethod
+    def _range_has_two_ends(cls, ohms: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if ohms is not None and not (len(ohms) == 2 and 0 < ohms[0] < ohms[1]):
+            raise ValueError('write the lowest and the highest resistance, such as ["10k", "100k"]')
+        return ohms
 
     @abstractmethod
     def current(self) -> sympy.Expr:
@@ -94,8 +105,18 @@ class Device(Section):
         """The small-signal conductance at these states, in siemens."""
         return _small_signal_conductance(self)(states) + np.zeros_like(states)
 
+    def reachable_states(self) -> tuple[float, float]:
+        """The least and the most that the state can be driven to."""
+        return 0.0, 1.0
+
     def conductance_range(self) -> tuple[float, float]:
-        lowest, highest = sorted(self.conductance(np.array([0.0, 1.0])))
+        """What a cell can be programmed to, in siemens."""
+        ends = (0.0, 1.0) if self.measured_range else self.reachable_states()
+        lowest, highest = sorted(self.conductance(np.array(ends)))
+        if self.measured_range:
+            lowest, highest = max(lowest, 1 / self.measured_range[1]), min(highest, 1 / self.measured_range[0])
+            if lowest >= highest:
+                raise InputError("device.measured_range lies outside the model's range. Correct it, or remove it.")
         return lowest, highest
 
     def state_for(self, conductances: Floats) -> Floats:

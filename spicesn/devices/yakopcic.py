@@ -1,5 +1,6 @@
 """The generalised memristor of Yakopcic et al. (2013). The defaults are those of its author's SPICE listing."""
 
+import math
 from typing import Literal
 
 import sympy
@@ -9,6 +10,8 @@ from spicesn.devices.model import Device, Ranges, Scales, parameters, v, x
 
 a1, a2, b = parameters("a1 a2 b")
 v_p, v_n, a_p, a_n, x_p, x_n, alpha_p, alpha_n = parameters("v_p v_n a_p a_n x_p x_n alpha_p alpha_n")
+
+STALLED = 50  # times slower than at full speed
 
 
 class Yakopcic(Device):
@@ -41,6 +44,12 @@ class Yakopcic(Device):
             (a_n * (sympy.exp(-v) - sympy.exp(v_n)) * negative, v < -v_n),
             (0, True),
         )
+
+    def reachable_states(self) -> tuple[float, float]:
+        """The model has no R_off or R_on. A fit gives a cell its ends by making the state stall there."""
+        falls, rises = (math.log(STALLED) / alpha if alpha else math.inf for alpha in (self.alpha_n, self.alpha_p))
+        lowest, highest = max(0.0, 1 - self.x_n - falls), min(1.0, self.x_p + rises)
+        return (lowest, highest) if lowest < highest else (0.0, 1.0)
 
     def fit_ranges(self, seen: Scales) -> Ranges:
         amps, speed = seen.volts / seen.lowest_ohms, 1 / (seen.seconds * float(sympy.exp(seen.volts) - 1))

@@ -88,7 +88,11 @@ def fit_summary(fit: DeviceFit) -> Summary:
     adjusted = {name: found for name, found in results.parameters.items() if found.status != "held"}
     if free := [name for name, found in adjusted.items() if found.status == "undetermined"]:
         sentences.append(f"The data do not determine {', '.join(free)}: the values written are one choice of many.")
-    if held := [name for name, value in fit.device if value is not None and name not in ("model", *adjusted)]:
+    if fit.device.measured_range:
+        lowest, highest = (si(ohms, "ohm") for ohms in fit.device.measured_range)
+        sentences.append(f"The sweep took the model from {lowest} to {highest}, and weights will stay within that.")
+    stated = ("model", "measured_range", *adjusted)
+    if held := [name for name, value in fit.device if value is not None and name not in stated]:
         sentences.append(f"Held fixed: {', '.join(held)}.")
     if results.verdict == "no switching":
         sentences.append("Measure again with more volts or a slower sweep.")

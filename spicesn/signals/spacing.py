@@ -10,6 +10,7 @@ from spicesn.signals.time_axis import Axis
 from spicesn.tables.limits import MAX_ROWS
 
 MIN_SAMPLES = 50
+MOST_EMPTY = 0.2  # the share of resampled steps that may bring no new sample
 
 
 def evenly_spaced(axis: Axis, values: Floats, dt: float | None, notes: list[str]) -> tuple[Floats, float | None]:
@@ -29,13 +30,13 @@ def evenly_spaced(axis: Axis, values: Floats, dt: float | None, notes: list[str]
     elif dt < step:
         raise InputError(
             f"signal.dt = {dt:g} is finer than the step of {axis.column.path}, {step:.6g}{unit}. Points between its"
-            " samples would give the next sample away, and flatter every forecast. Remove signal.dt, or raise it."
+            " samples follow from their neighbours, and would flatter every forecast. Remove signal.dt, or raise it."
         )
     assert dt is not None
     resampled = _resampled(axis, values, dt)
     notes.append(
         f"Resampled {len(times):,} {'uneven' if astray.any() else 'even'} samples (mean step {step:.6g}{unit})"
-        f" to {len(resampled):,} at {dt:g}{unit}, by linear interpolation without a filter."
+        f" to {len(resampled):,} at {dt:g}{unit}, each from the samples up to its own time, without a filter."
     )
     return resampled, dt
 
@@ -80,7 +81,20 @@ def _resampled(axis: Axis, values: Floats, dt: float) -> Floats:
             f"{axis.column.path} spans {elapsed[-1]:.6g}{axis.unit}, so signal.dt = {dt:g} does not give {MIN_SAMPLES}"
             f" to {MAX_ROWS:,} samples. Set signal.dt near the file's mean step, {axis.mean_step:.6g}{axis.unit}."
         )
-    return np.interp(np.arange(int(count)), elapsed / dt, values)
+    wanted, known = np.arange(int(count)), elapsed / dt
+    latest = np.searchsorted(known, wanted + 1e-6, side="right") - 1
+    if (empty := np.mean(np.diff(latest) == 0)) > MOST_EMPTY:
+        raise InputError(
+            f"signal.dt = {dt:g} is finer than the steps of {axis.column.path}: {empty:.0%} of its points would bring"
+            " no new sample, and flatter every forecast. Raise it towards the file's longest step,"
+            f" {np.diff(elapsed).max():.6g}{axis.unit}."
+        )
+    # Interpolation would give the next sample away. So go on from the latest one, with the slope that the series had
+    # over as long a time before it. A shorter chord would magnify the noise of two close samples.
+    ahead = wanted - known[latest]
+    chord = np.minimum(ahead, known[latest])
+    rise = values[latest] - np.interp(known[latest] - chord, known, values)
+    return values[latest] + rise * np.divide(ahead, chord, out=np.zeros_like(ahead), where=chord > 0)
 
 
 def _holes(steps: Floats, usual: float, odd: np.ndarray) -> np.ndarray:

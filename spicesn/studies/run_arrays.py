@@ -3,6 +3,7 @@
 import numpy as np
 
 from spicesn.chip import Chip
+from spicesn.chip.cells import wanted_conductance
 from spicesn.engines.native.static import StaticArray
 from spicesn.esn.forecasting import Forecasts
 from spicesn.studies.circuit import CircuitRun
@@ -48,6 +49,7 @@ def device_arrays(chip: Chip, circuit: CircuitRun) -> dict[str, np.ndarray]:
         "device_row": layout.row,
         "device_column": layout.column,
         "target_conductance": chip.cells.target,
+        "programmed_conductance": wanted_conductance(chip.cells, chip.design),
         "start_conductance": start,
         "end_conductance": chip.conductance(end),
         "end_device_states": end,

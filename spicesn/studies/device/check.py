@@ -41,7 +41,7 @@ def check_design(design: Design, progress: Progress) -> DeviceCheck:
         progress("range and bounds", 0)
         overdrives = [_overdrive(trace, sign, abs(amplitude), design.device.has_equations) for sign in (1, -1)]
         progress("read disturb", 0)
-        lowest, highest = sorted(programmable)
+        lowest, highest = design.device.conductance_range() if design.device.has_equations else sorted(programmable)
         states = [_state_with(trace, g) for g in usual_conductances((lowest, highest), design.array.g_max)]
         disturbs = [
             _disturb(trace, state, sign * volts, design.clock.period, reads) for state in states for sign in (1, -1)

@@ -25,7 +25,7 @@ SEARCH_POINTS, POINTS_A_CYCLE = 800, 200
 
 
 def fit_sweep(sweep: Sweep, design: Design, hold: Sequence[str], progress: Progress) -> DeviceFit:
-    device = design.device
+    device = design.device.model_copy(update={"measured_range": None})
     if not device.has_equations:
         raise InputError("A subcircuit has no equations to fit. Choose a model, as in --model vteam.")
     names = [symbol.name for symbol in device.values]
@@ -79,7 +79,15 @@ def fit_sweep(sweep: Sweep, design: Design, hold: Sequence[str], progress: Progr
     )
     times = sweep.times if sweep.timed else np.full(len(fitted), np.nan)
     curves = np.column_stack([times, sweep.volts, sweep.amps, fitted])
-    return DeviceFit(_rounded(device, {name: found.value for name, found in parameters.items()}), results, curves)
+    model = _rounded(device, {name: found.value for name, found in parameters.items()})
+    return DeviceFit(_within_measured_range(model, best.residuals.trace(best.vector)[:, 1]), results, curves)
+
+
+def _within_measured_range(device: Device, states: Floats) -> Device:
+    """A model goes on beyond the states that the sweep reached, but nothing says that the cell does."""
+    conductance = device.conductance(np.array([states.min(), states.max()]).clip(1e-9, 1))
+    lowest, highest = (float(f"{ohms:.4g}") for ohms in sorted(1 / conductance))
+    return device.model_copy(update={"measured_range": (lowest, highest)}) if lowest < highest else device
 
 
 def _unit(device: Device, name: str) -> str:

@@ -34,14 +34,17 @@ class Residuals:
     def values(self, vector: Floats) -> dict[str, float]:
         return dict(zip(self.free, (self.signs * np.exp(vector[:-1])).tolist(), strict=True))
 
-    def current(self, vector: Floats) -> Floats:
+    def trace(self, vector: Floats) -> Floats:
+        """(point, [current, state]), as the model sees them."""
         parameters, values = list(self.law.parameters), self.values(vector)
         self.device.model_validate(dict(self.device) | values)
         for name, value in values.items():
             parameters[self.free[name]] = value
         law = replace(self.law, parameters=tuple(parameters))
-        samples = trace_law(law, self.times, self.polarity * self.volts[None], vector[-1:], self.tolerance)
-        amps = self.polarity * samples[0, :, 0]
+        return trace_law(law, self.times, self.polarity * self.volts[None], vector[-1:], self.tolerance)[0]
+
+    def current(self, vector: Floats) -> Floats:
+        amps = self.polarity * self.trace(vector)[:, 0]
         return amps + np.average(self.amps - amps, weights=self.noise**-2) if self.offset else amps
 
     def __call__(self, vector: Floats) -> Floats:
