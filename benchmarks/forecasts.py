@@ -8,6 +8,7 @@ from measuring import Row
 import spicesn
 from spicesn.studies import trials
 from spicesn.studies.cases import Runner
+from spicesn.studies.comparison import pooled
 
 SEEDS = range(8)  # tuning uses 1000 and up
 TARGETS = {"quickstart": 165, "quickstart-chen": 30, "rossler": 330, "chen": 100, "realistic": None}
@@ -19,7 +20,7 @@ def presets() -> Iterator[Row]:
             done = trials.try_all(
                 runner, preset, [trials.Case(spicesn.load_design(preset, {"seed": seed})) for seed in SEEDS]
             )
-            medians, pool = [trial.score.median_valid_steps for trial in done], trials.pooled(done)
+            medians, pool = [trial.score.median_valid_steps for trial in done], pooled(done)
             median, design = np.median(medians), spicesn.load_design(preset)
             lyapunov = median * done[0].score.median_lyapunov_times / medians[0]
             figures = (

@@ -3,8 +3,11 @@
 import json
 import subprocess
 import sys
+import threading
 import time
+from contextlib import ExitStack, contextmanager, suppress
 
+import numpy as np
 import psutil
 import pytest
 from conftest import TINY, as_options, command, tiny
@@ -13,6 +16,9 @@ from test_failures import assert_gone
 from test_subcircuits import PSPICE
 
 import spicesn
+from spicesn.studies import cases
+from spicesn.studies.cases import Runner
+from spicesn.studies.comparison import Trial
 
 KEYS = {"engine": "native", "variation.spread": 0.1, "variation.read_disturb": False, "signal.train_steps": 6000}
 CHIPS = 40
@@ -49,19 +55,26 @@ def test_two_processes_one_of_which_is_killed(serial):
     assert figures(chip_yield(workers=2, progress=midway(kill_one))) == serial
 
 
-def test_a_dask_cluster_that_loses_a_worker(serial):
+@contextmanager
+def dask_workers(count):
     with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster, Client(cluster) as client:
         address = cluster.scheduler_address
         start = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1", "--nthreads", "1"]
-        workers = [subprocess.Popen([*start, "--no-nanny", "--no-dashboard"], stderr=subprocess.DEVNULL) for _ in "ab"]
+        quiet = [*start, "--no-nanny", "--no-dashboard"]
+        workers = [subprocess.Popen(quiet, stderr=subprocess.DEVNULL) for _ in range(count)]
         try:
-            client.wait_for_workers(2, timeout=60)
-            assert figures(chip_yield(scheduler=address, progress=midway(workers[0].kill))) == serial
-            assert workers[0].wait(5) == -9
+            client.wait_for_workers(count, timeout=60)
+            yield address, workers
         finally:
             for worker in workers:
                 worker.kill()
                 worker.wait()
+
+
+def test_a_dask_cluster_that_loses_a_worker(serial):
+    with dask_workers(2) as (address, workers):
+        assert figures(chip_yield(scheduler=address, progress=midway(workers[0].kill))) == serial
+        assert workers[0].wait(5) == -9
 
 
 def test_the_same_command_resumes_after_kill_9(serial, tmp_path):
@@ -101,3 +114,65 @@ def test_a_study_does_not_resume_after_an_included_file_was_edited(tmp_path):
     assert study().type is study().type is KeyboardInterrupt
     (tmp_path / "hp.lib").write_text(PSPICE.replace("uv=1E-14", "uv=2E-14"))
     assert study().match("another design")
+
+
+def test_a_cluster_whose_last_worker_dies_says_so_and_exits_3(monkeypatch):
+    monkeypatch.setattr(cases, "PATIENCE", 1)
+    monkeypatch.setattr(cases, "LOOK_EVERY", 0.2)
+    with dask_workers(1) as (address, (worker,)), pytest.raises(spicesn.SimulationError, match="has had no worker"):
+        chip_yield(scheduler=address, progress=midway(worker.kill))
+
+
+@contextmanager
+def killing_ngspice(once):
+    """Kill this process's ngspice workers, each when it is at work: the first, or every one."""
+    done, killed, known = threading.Event(), [], set(psutil.Process().children())
+
+    def watch():
+        while not done.wait(0.01):
+            for child in set(psutil.Process().children()) - known:
+                with suppress(psutil.NoSuchProcess):
+                    if "libngspice" in str(child.memory_maps()) and not (once and killed):
+                        known.add(child)
+                        killed.append(child.kill())
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield killed
+    finally:
+        done.set()
+        watcher.join()
+
+
+def test_a_killed_ngspice_is_retried_and_changes_no_limit():
+    keys = {"reservoir.neurons": 12, "reservoir.density": 0.25, "signal.train_steps": 200, "spec.max_nrmse": 0.1}
+
+    def limit(engine):
+        return spicesn.limit(tiny(keys | {"engine": engine}), "periphery.adc_bits", "2:16", dies=1, workers=1).results
+
+    with killing_ngspice(once=True) as killed:
+        disturbed = limit("ngspice")
+    assert killed and not any(point.figures.failures for point in disturbed.points)
+    assert disturbed.limit == limit("native").limit
+
+
+def test_an_ngspice_that_keeps_dying_is_never_stored_as_a_die_s_result(tmp_path):
+    design, kills = tiny({"variation.spread": 0.1, "variation.read_disturb": False}), ExitStack()
+    start_killing = midway(lambda: kills.enter_context(killing_ngspice(once=False)))
+    with kills, pytest.raises(spicesn.SimulationError, match=r"crashed \(SIGKILL\)"):
+        spicesn.chip_yield(design, tmp_path, chips=3, workers=1, progress=start_killing)
+    resumed = spicesn.chip_yield(design, tmp_path, chips=3, workers=1).results
+    assert resumed.reused == 1 and resumed.failures == {}
+
+
+def test_a_case_that_has_no_memory_ends_the_study():
+    with Runner(workers=1) as runner, pytest.raises(spicesn.SimulationError, match="out of memory"):
+        runner.map("too large", np.zeros, [(10**15,)], Trial)
+
+
+def test_a_file_that_a_worker_cannot_read_is_no_property_of_the_chip(tmp_path):
+    np.savetxt(series := tmp_path / "series.txt", np.sin(0.3 * np.arange(400)))
+    design = tiny({"engine": "native", "signal.source": series})
+    with pytest.raises(spicesn.InputError, match="There is no file"):
+        spicesn.chip_yield(design, tmp_path / "out", chips=4, workers=1, progress=midway(series.unlink))
+    assert "There is no file" not in (tmp_path / "out" / "cases.jsonl").read_text()

@@ -58,6 +58,13 @@ def test_quickstart_chen_forecasts_in_ngspice():
     assert results.engine == "ngspice" and results.circuit.median_valid_steps >= 30
 
 
+def test_the_realistic_preset_forecasts_with_every_non_ideality():
+    results = spicesn.run("realistic").results
+    assert results.agreement.agrees and results.devices == 2 * 64**2 and results.programming.pulses > 256
+    assert 49 <= results.circuit.median_valid_steps < results.ideal.median_valid_steps
+    assert results.circuit.median_valid_steps > 2 * results.baselines["no_crossbar"].median_valid_steps
+
+
 @pytest.mark.parametrize(("preset", "least"), [("rossler", 330), ("chen", 100)])
 def test_the_large_presets_forecast_in_circuit(preset, least):
     ideal = Experiment.ideal(spicesn.load_design(preset))

@@ -137,7 +137,8 @@ def test_tune_mends_a_poor_design_and_reports_on_unseen_seeds(tmp_path):
 
 def test_intervals_match_scipy():
     samples = np.random.default_rng(0).normal(size=9)
-    assert statistics.of_mean(samples)[1:] == pytest.approx(stats.ttest_1samp(samples, 0).confidence_interval())
+    student = stats.ttest_1samp(samples, 0).confidence_interval()
+    assert statistics.of_mean(samples[:, None], shared=False)[1:] == pytest.approx(student)
     for passed in (0, 7, 20):
         assert statistics.of_share(passed, 20)[1:] == pytest.approx(stats.binomtest(passed, 20).proportion_ci())
 

@@ -1,5 +1,8 @@
 """The errors a user can meet. Each message names the cause and the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SpicesnError(Exception):
     """Base of every error that spicesn raises on purpose."""
@@ -23,5 +26,20 @@ class SimulationError(SpicesnError):
         self.log = log
 
 
-class NgspiceMissingError(SimulationError):
+class MachineError(SimulationError):
+    """A fault of the machine, such as a killed process or no memory. It says nothing about the chip."""
+
+
+class NgspiceMissingError(MachineError):
     """The ngspice shared library is absent or too old."""
+
+
+@contextmanager
+def tolerating_failure() -> Iterator[None]:
+    """Go on after a circuit that cannot be simulated, but not after a fault of the machine."""
+    try:
+        yield
+    except MachineError:
+        raise
+    except SimulationError:
+        pass

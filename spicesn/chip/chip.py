@@ -8,7 +8,16 @@ import numpy as np
 from spicesn.base.randomness import stream
 from spicesn.base.types import Floats
 from spicesn.chip.amplifiers import Amplifiers, place_amplifiers
-from spicesn.chip.cells import Cells, aged, crosspoints, draw_cells, programmable_levels, relaxed, warmed, write_directly
+from spicesn.chip.cells import (
+    Cells,
+    aged,
+    crosspoints,
+    draw_cells,
+    programmable_levels,
+    relaxed,
+    warmed,
+    write_directly,
+)
 from spicesn.chip.layout import Layout
 from spicesn.chip.mapping import map_weights
 from spicesn.design import Design

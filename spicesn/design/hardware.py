@@ -73,7 +73,9 @@ class Variation(Section):
     read_disturb: bool = key(True, "Let devices move as they are read; false freezes them, to see what that costs")
     spread: float = key(0.0, "Device-to-device standard deviation of ln(conductance)", ge=0, le=2)
     programming_error: float = key(0.0, "Standard deviation of ln(conductance) that a write leaves", ge=0, le=2)
-    levels: int | None = key(None, "Conductances that can be programmed, evenly spaced over the device's range", ge=2, le=2**24)
+    levels: int | None = key(
+        None, "Conductances that can be programmed, evenly spaced over the device's range", ge=2, le=2**24
+    )
     stuck_on: float = key(0.0, "Share of cells stuck at their lowest resistance", ge=0, le=1)
     stuck_off: float = key(0.0, "Share of cells stuck at their highest resistance", ge=0, le=1)
     read_noise: float = key(0.0, "Relative standard deviation of a conductance, drawn each period", ge=0, le=0.2)

@@ -37,8 +37,21 @@ class Signal(Section):
     train_steps: int = key(3000, "Steps that W_out is trained on", "steps", ge=2, le=MAX_STEPS)
     forecasts: int = key(8, "Forecasts, each from its own held-out start", ge=1, le=1000)
     forecast_steps: int = key(400, "Length of each forecast", "steps", ge=1, le=MAX_STEPS)
+    lengthen: bool = key(
+        True, "Double forecast_steps until most forecasts fail before their end; unset, only if that key is unset"
+    )
     resync_steps: int = key(100, "True input before each forecast", "steps", ge=1, le=MAX_STEPS)
     delays: int = key(100, "memory: the longest delay that is recalled", "steps", ge=1, le=2000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_stated_length_is_kept(cls, keys: Any) -> Any:
+        return {"lengthen": "forecast_steps" not in keys, **keys} if isinstance(keys, dict) else keys
+
+    @property
+    def free_running(self) -> bool:
+        """Whether the target is the next input."""
+        return self.target is None and system_name(self.source) not in ("narma10", "memory")
 
     @property
     def channels(self) -> int:

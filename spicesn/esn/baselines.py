@@ -21,6 +21,12 @@ class _Wire:
         np.clip(inputs, -1e9, 1e9, out=states)
 
 
+def dead(task: Task) -> Forecasts:
+    """What a chip that does nothing gives: the mean of the training signal."""
+    channels, outputs = task.inputs.shape[1], task.targets.shape[1]
+    return forecast(_life(task, taps=1), task, Readout(np.zeros((outputs, channels + 1)), 1, np.zeros(channels)))
+
+
 def persistence(task: Task) -> Forecasts:
     """Every later value is the last one seen."""
     channels = task.inputs.shape[1]

@@ -10,6 +10,7 @@ from spicesn.esn.forecasting import Forecasts
 from spicesn.signals import Task
 
 VALID_ERROR = 0.1
+FEW_STEPS = 3  # below this, valid steps tell forecasts apart no better than chance
 
 
 def valid_steps(outputs: Floats, truth: Floats, limit: float = VALID_ERROR) -> Ints:
@@ -40,6 +41,15 @@ def merit(forecasts: Forecasts, task: Task) -> float:
     return float(np.mean(np.log(5 + valid_steps(forecasts.outputs, task.truth))) + precision / 4)
 
 
+def median_is_bound(valid_at_end: int, forecasts: int) -> bool:
+    """Whether so many forecasts outlasted their length that the median of their valid steps is only a lower bound."""
+    return 2 * valid_at_end >= forecasts
+
+
+def median_text(steps: float, cut_short: bool) -> str:
+    return f"{'at least ' * cut_short}{steps:g}"
+
+
 class Score(BaseModel, frozen=True):
     """One round of forecasts, in figures."""
 
@@ -50,6 +60,20 @@ class Score(BaseModel, frozen=True):
     one_step_nrmse: float
     memory_capacity: float | None = None
     ridge: float | None = None  # that W_out was trained with
+    nrmse_by_start: list[float] = []  # one step ahead
+    forecast_steps: int = 0  # 0 in a run of release 0.1.0
+
+    @property
+    def forecasts(self) -> int:
+        return len(self.valid_steps)
+
+    @property
+    def cut_short(self) -> bool:
+        return median_is_bound(self.valid_at_end, self.forecasts)
+
+    @property
+    def steps_text(self) -> str:
+        return median_text(self.median_valid_steps, self.cut_short)
 
     @classmethod
     def of(cls, forecasts: Forecasts, task: Task, ridge: float | None = None) -> Self:
@@ -63,4 +87,6 @@ class Score(BaseModel, frozen=True):
             one_step_nrmse=float(np.sqrt(np.mean(forecasts.one_step_errors**2))),
             memory_capacity=memory_capacity(forecasts.outputs, task.truth) if task.recalls else None,
             ridge=ridge,
+            nrmse_by_start=np.sqrt(np.mean(forecasts.one_step_errors.reshape(len(steps), -1) ** 2, axis=1)).tolist(),
+            forecast_steps=task.schedule.forecast_steps,
         )

@@ -41,7 +41,7 @@ def forecasts(run: Run) -> Figure:
             )
             if free_running:
                 axis.axvline(score.valid_steps[start] + 0.5, color=COLOURS[name], linestyle=style, linewidth=1)
-            counts.append(f"{name} {score.valid_steps[start]}")
+            counts.append(f"{name} {'≥ ' * (score.valid_steps[start] == len(steps))}{score.valid_steps[start]}")
         ranking = f", the circuit's {picks[start]}. Valid steps: {', '.join(counts)}"
         axis.set_title(f"Start {start + 1}{ranking * free_running}")
         axis.set(ylim=(truth.min() - 0.5, truth.max() + 0.5), xlim=(0, len(steps) + 1), ylabel="signal (σ)")
@@ -68,6 +68,9 @@ def errors(run: Run) -> Figure:
         heights = place + np.linspace(-0.2, 0.2, len(score.valid_steps))
         by_start.plot(score.valid_steps, heights, "o", color=COLOURS[name], markersize=4, alpha=0.8, label=title)
         by_start.vlines(score.median_valid_steps, place - 0.36, place + 0.36, color="black")
+    if any(score.valid_at_end for _, score in scored.values()):
+        by_start.axvline(truth.shape[1], color=GREY, linestyle=":", linewidth=1)
+        by_start.text(truth.shape[1], len(scored) - 0.55, "forecasts end ", ha="right", va="bottom", color=GREY)
     by_step.axhline(VALID_ERROR, color="black", linestyle=":", linewidth=1)
     by_step.set(title="Error by forecast step, over all starts", xlabel="steps ahead", ylabel="NRMSE")
     by_step.set_ylim(min(by_step.dataLim.ymin / 2, 0.01), 10)

@@ -59,7 +59,13 @@ def sections(results: PaperResults) -> list[Section]:
         " is above zero and reaches the paper's; an NRMSE claim, if the ratio's interval is below 1."
     )
     readings = [
-        [r.reading, r.system, f"{r.classical:g}", f"{r.memristor:g}", interval_text(r.gain, "g"), r.verdict]
+        [
+            r.reading,
+            r.system,
+            *(study.steps_cell(median, r.length) for median in (r.classical, r.memristor)),
+            "unknown" if r.verdict == "undecided" else interval_text(r.gain, "g"),
+            r.verdict,
+        ]
         for r in results.readings
     ]
     return [

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from spicesn.base.units import format_quantity
-from spicesn.esn.scores import Score
-from spicesn.report.summary import Summary, Table, Tone, percent, requirement_sentence
+from spicesn.design.caveats import caveats
+from spicesn.esn.scores import FEW_STEPS, Score
+from spicesn.report.summary import Summary, Table, Tone, percent, qualified, requirement_sentence
+from spicesn.store.corrections import corrections
 from spicesn.store.results import Results
 from spicesn.store.run import Run
+from spicesn.studies.comparison import AS_GOOD, Trial, crossbar_doubt
 
-AS_GOOD = 0.9  # of the ideal ESN's median; medians of a few chaotic forecasts scatter by about this much
-FEW_STEPS = 3  # below this, valid steps tell forecasts apart no better than chance
 BASELINE_TITLES = {"no_crossbar": "Ideal ESN, W = 0", "linear": "Linear autoregression", "persistence": "Persistence"}
 
 
@@ -27,10 +28,13 @@ def run_summary(run: Run) -> Summary:
     results = run.results
     headline, tone = _verdict(results)
     agreement = run.verification or results.agreement
+    circuit, without = ([Trial(score=score)] for score in (results.circuit, results.baselines["no_crossbar"]))
+    doubt = crossbar_doubt(circuit, without, results.signal.free_running)
+    outdated = ["OUTDATED: spicesn has been corrected since this run, so run it again."] * bool(corrections(run))
+    limits = [*outdated, *caveats(run.design).values()]
+    headline, tone = qualified(headline, tone, limits, doubt, unverified=bool(results.unverified and not agreement))
     if agreement and not agreement.agrees:
         headline, tone = f"DO NOT TRUST THIS RUN. {headline}", "bad"
-    elif results.unverified and not agreement:
-        headline, tone = f"UNVERIFIED. {headline}", "warn" if tone == "good" else tone
     table = _forecast_table(results) if results.signal.free_running else _inference_table(results)
     return Summary(headline, tone, list(_sentences(run)), table)
 
@@ -41,6 +45,7 @@ def _sentences(run: Run) -> Iterator[str]:
         yield agreement.sentence()
     elif results.unverified:
         yield f"ngspice has not checked this run: {results.unverified}"
+    yield from corrections(run)
     yield from map(requirement_sentence, results.spec)
     yield from results.signal.notes
     error_volts = format_quantity(results.state_error_max * run.design.clock.read_voltage, "V", 2)
@@ -63,9 +68,8 @@ def _sentences(run: Run) -> Iterator[str]:
         )
     if results.cells_at_range_end:
         yield (
-            f"Programming error or drift stopped at an end of the device's range in {results.cells_at_range_end:,} of"
-            f" {len(run.arrays['pulses']):,} cells, so they err less than [variation] says. array.g_max sets"
-            " their room."
+            f"Programming error or drift reached an end of the device's range in {results.cells_at_range_end:,} of"
+            f" {len(run.arrays['pulses']):,} cells. Beyond it, the change is a factor on the cell's current."
         )
     if results.signal.free_running and results.circuit.valid_at_end:
         yield (
@@ -109,48 +113,44 @@ def _verdict(results: Results) -> tuple[str, Tone]:
         return _inference_verdict(results)
     circuit, ideal = results.circuit.median_valid_steps, results.ideal.median_valid_steps
     linear = results.baselines["linear"].median_valid_steps
-    figures = f"a median of {_median(results.circuit)} valid steps against {_median(results.ideal)}"
+    figures = f"a median of {results.circuit.steps_text} valid steps against {results.ideal.steps_text}"
     signal = results.signal.title
     if not results.meets_spec:
         return f"The circuit misses its spec on {signal}, with {figures} for the ideal ESN.", "bad"
-    if _censored(results.circuit) and _censored(results.ideal):
+    ours, theirs, plain = (s.one_step_nrmse for s in (results.circuit, results.ideal, results.baselines["linear"]))
+    one_step = (
+        f"One step ahead, the circuit's NRMSE is {ours:.3g}, against {theirs:.3g} for the ideal ESN and {plain:.3g} for"
+        " a linear autoregression."
+    )
+    if results.circuit.cut_short and results.ideal.cut_short:
         return (
-            f"Circuit and ideal ESN both stay valid on {signal} to the end of most forecasts, {ideal:g} steps.",
-            "good",
+            f"Circuit and ideal ESN both stay valid on {signal} to the end of most forecasts, so valid steps cannot"
+            f" tell them apart: {figures}. {one_step}",
+            "good" if AS_GOOD * ours <= theirs else "warn",
         )
     if max(circuit, ideal, linear) < FEW_STEPS:
-        ours, theirs, plain = (s.one_step_nrmse for s in (results.circuit, results.ideal, results.baselines["linear"]))
+        headline = f"No forecast of {signal} stays valid for {FEW_STEPS} steps in the median. {one_step}"
+        return headline, "warn" if ours < plain else "bad"
+    if circuit <= linear and not results.circuit.cut_short:
         return (
-            f"No forecast of {signal} stays valid for {FEW_STEPS} steps in the median. One step ahead, the"
-            f" circuit's NRMSE is {ours:.3g}, against {theirs:.3g} for the ideal ESN and {plain:.3g} for a"
-            " linear autoregression.",
-            "warn" if ours < plain else "bad",
-        )
-    if circuit <= linear:
-        return (
-            f"The circuit forecasts {signal} no better than a linear autoregression ({linear:g} steps):"
-            f" {figures} for the ideal ESN.",
+            f"The circuit forecasts {signal} no better than a linear autoregression"
+            f" ({results.baselines['linear'].steps_text} steps): {figures} for the ideal ESN.",
             "bad",
         )
-    if circuit >= AS_GOOD * ideal:
+    if circuit >= AS_GOOD * ideal and not results.ideal.cut_short:
         return f"The circuit forecasts {signal} about as well as the ideal ESN: {figures}.", "good"
-    return f"The circuit reaches {percent(circuit / ideal)} of the ideal ESN's forecast of {signal}: {figures}.", "warn"
-
-
-def _censored(score: Score) -> bool:
-    return 2 * score.valid_at_end >= len(score.valid_steps)
-
-
-def _median(score: Score) -> str:
-    return f"{'≥ ' if _censored(score) else ''}{score.median_valid_steps:g}"
+    bound = "at most " if results.ideal.cut_short else "at least " if results.circuit.cut_short else ""
+    share = f"{bound}{percent(circuit / ideal)}"
+    return f"The circuit reaches {share} of the ideal ESN's forecast of {signal}: {figures}.", "warn"
 
 
 def _row(title: str, score: Score) -> list[str]:
+    bound = "≥ " * score.cut_short
     return [
         title,
-        _median(score),
-        "–" if score.median_lyapunov_times is None else f"{score.median_lyapunov_times:.2f}",
-        f"{min(score.valid_steps)}–{max(score.valid_steps)}",
+        f"{bound}{score.median_valid_steps:g}",
+        "–" if score.median_lyapunov_times is None else f"{bound}{score.median_lyapunov_times:.2f}",
+        f"{min(score.valid_steps)}–{max(score.valid_steps)}{'+' * bool(score.valid_at_end)}",
         f"{score.valid_at_end} of {len(score.valid_steps)}",
         f"{score.one_step_nrmse:.2e}",
     ]

@@ -8,8 +8,9 @@ import numpy as np
 from spicesn.base.units import format_quantity
 from spicesn.design import design_text
 from spicesn.report.page import render
-from spicesn.report.summary import Summary, Table, Tone, requirement_sentence
+from spicesn.report.summary import Summary, Table, Tone, qualified, requirement_sentence
 from spicesn.store.studies import Figures, Interval, Study, StudyResults
+from spicesn.studies.statistics import MOST_CASES
 
 MOST_FAILURES = 20  # listed on a page; results.csv has them all
 
@@ -35,7 +36,7 @@ def study_page(study: Study[Any], summary: Summary, sections: list[Section]) -> 
 
 
 def summarise(results: StudyResults, headline: str, tone: Tone, sentences: list[str], table: Table) -> Summary:
-    """Add what every study must say: its spec, and ngspice's word on it."""
+    """Add what every study must say: its spec, its caveats, and ngspice's word on it."""
     checks = []
     if results.agreement:
         errors = (
@@ -46,20 +47,49 @@ def summarise(results: StudyResults, headline: str, tone: Tone, sentences: list[
             f" within {errors}."
         ]
     elif results.unverified:
-        headline = f"UNVERIFIED. {headline}"
         checks = [f"ngspice has not checked the native engine: {results.unverified}"]
-    tone = "bad" if not results.meets_spec else "warn" if results.unverified and tone == "good" else tone
+    unverified = bool(results.unverified and not results.agreement)
+    tone = tone if results.meets_spec else "bad"
+    headline, tone = qualified(headline, tone, results.caveats, results.crossbar_doubt, unverified)
     return Summary(headline, tone, [*map(requirement_sentence, results.spec), *checks, *sentences], table)
 
 
+def nrmse_decides(results: StudyResults) -> list[str]:
+    """A sentence, where a reader would expect valid steps to."""
+    why = "Valid steps cannot tell these cases apart, since forecasts fail at once or last to their end: NRMSE decides."
+    return [why] if results.free_running and not results.by_steps else []
+
+
+def how_many_would_tell(results: StudyResults, dies_needed: int | None) -> str:
+    if dies_needed is None:
+        return f"Even {MOST_CASES:,} dies would hardly tell."
+    windows = ", with signal.forecasts raised in proportion" * results.shared_windows
+    return f"About {dies_needed} dies would tell{windows}."
+
+
+def figure_text(figures: Figures, by_steps: bool) -> str:
+    if by_steps:
+        return f"a median of {figures.steps_text} valid steps"
+    return (
+        "no NRMSE, since most cases failed"
+        if figures.one_step_nrmse is None
+        else f"an NRMSE of {figures.one_step_nrmse:.3g}"
+    )
+
+
+def steps_cell(steps: float, length: int) -> str:
+    return f"{'≥ ' * (steps >= length)}{steps:g}"
+
+
 def failures_section(failures: list[str]) -> list[Section]:
-    text = f"{len(failures):,} could not be simulated. They count as failed, and are never dropped."
+    text = f"{len(failures):,} could not be simulated. Each counts as the worst in a median, and misses any spec."
     causes = Table(["cause"], [[cause] for cause in failures[:MOST_FAILURES]])
     return [Section("Failures", text, table=causes)] if failures else []
 
 
-def interval_text(interval: Interval | None, style: str = ".0f") -> str:
-    return "failed" if interval is None else "{} ({} to {})".format(*(f"{value + 0:{style}}" for value in interval))
+def interval_text(interval: Interval, style: str = ".0f", lower_bound: bool = False) -> str:
+    value, low, high = (f"{end:z{style}}" for end in interval)
+    return f"≥ {value} ({low} to ≥ {high})" if lower_bound else f"{value} ({low} to {high})"
 
 
 def figure_cells(figures: Figures, free_running: bool) -> list[str]:
@@ -67,7 +97,11 @@ def figure_cells(figures: Figures, free_running: bool) -> list[str]:
     nrmse = "failed" if figures.one_step_nrmse is None else f"{figures.one_step_nrmse:.2e}"
     if not free_running:
         return [nrmse, "–" if figures.memory_capacity is None else f"{figures.memory_capacity:.1f}"]
-    return [interval_text(figures.valid_steps_interval, "g"), f"{figures.valid_at_end} of {figures.forecasts}", nrmse]
+    if not (interval := figures.valid_steps_interval):
+        return ["failed", "–", nrmse]
+    low, high = (steps_cell(end, figures.forecast_steps) for end in interval[1:])
+    median = f"{'≥ ' * figures.cut_short}{interval.value:g} ({low} to {high})"
+    return [median, f"{figures.valid_at_end} of {figures.forecasts}", nrmse]
 
 
 def figure_header(free_running: bool) -> list[str]:
@@ -82,13 +116,15 @@ def value_text(value: Any, unit: str = "") -> str:
     return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def plot_figures(axis: Any, places: Any, figures: list[Figures], free_running: bool, **style: Any) -> None:
-    """The median of valid steps with its interval; or the NRMSE, where the target is not the input."""
-    if not free_running:
+def plot_figures(axis: Any, places: Any, figures: list[Figures], by_steps: bool, **style: Any) -> None:
+    """The median of valid steps with its interval; or else the NRMSE. An arrowhead marks a lower bound."""
+    if not by_steps:
         axis.semilogy(places, np.array([each.one_step_nrmse for each in figures], float), "o-", markersize=4, **style)
         axis.set_ylabel("NRMSE")
         return
     value, low, high = np.array([each.valid_steps_interval or (np.nan,) * 3 for each in figures], float).T
     (line,) = axis.plot(places, value, "o-", markersize=4, **style)
     axis.fill_between(places, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
-    axis.set_ylabel("median valid steps")
+    bounds = np.array([each.cut_short for each in figures])
+    axis.scatter(np.asarray(places)[bounds], value[bounds], s=70, marker="^", color=line.get_color())
+    axis.set_ylabel("median valid steps" + " (▲: at least)" * bool(bounds.any()))

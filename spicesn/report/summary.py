@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from spicesn.store.results import Requirement
+from spicesn.store.results import FINISHED, Requirement
 
 Tone = Literal["good", "warn", "bad"]
 
@@ -25,11 +25,21 @@ class Summary:
     table: Table
 
 
+def qualified(
+    headline: str, tone: Tone, caveats: list[str], crossbar_doubt: str | None, unverified: bool
+) -> tuple[str, Tone]:
+    """A verdict with what limits it. That comes first, for a reader who goes no further."""
+    parts = ["UNVERIFIED."] * unverified + [*caveats, headline] + ([crossbar_doubt] if crossbar_doubt else [])
+    return " ".join(parts), "warn" if len(parts) > 1 and tone == "good" else tone
+
+
 def requirement_sentence(requirement: Requirement) -> str:
-    verdict = "is met" if requirement.margin >= 0 else "is MISSED"
+    if requirement.key == FINISHED:
+        return f"The spec is MISSED: only {requirement.value:g} of {requirement.limit:g} cases could be simulated."
+    verdict, bound = "is met" if requirement.met else "is MISSED", "at least " * requirement.lower_bound
     return (
-        f"spec.{requirement.key} = {requirement.limit:g} {verdict}: the result is {requirement.value:.4g},"
-        f" a margin of {requirement.margin:+.3g}."
+        f"spec.{requirement.key} = {requirement.limit:g} {verdict}: the result is {bound}{requirement.value:.4g},"
+        f" a margin of {bound}{requirement.margin:+.3g}."
     )
 
 

@@ -9,26 +9,19 @@ from spicesn.report import study
 from spicesn.report.page import panels, picture
 from spicesn.report.study import Section, value_text
 from spicesn.report.summary import Summary, Table
+from spicesn.store.results import FINISHED, Requirement
 from spicesn.studies.sweep import Point, SweepResults
 
 MOST_ROWS = 40  # in the summary
+MOST_TIED = 3  # that a sentence names
 
 
 def summary(results: SweepResults) -> Summary:
     points, judged = results.points, results.points[0].passed is not None
     passing = sum(bool(point.passed) for point in points)
-    working = [point for point in points if point.figures.one_step_nrmse is not None]
-    best = max(
-        working, key=lambda p: (results.free_running and p.figures.median_valid_steps, -(p.figures.one_step_nrmse or 0))
-    )
-    figure = (
-        f"a median of {best.figures.median_valid_steps:g} valid steps"
-        if results.free_running
-        else f"an NRMSE of {best.figures.one_step_nrmse:.3g}"
-    )
-    best_text = f"The best point is {_place(results, best)}, with {figure}."
+    best_text = _best(results)
     headline = f"The spec holds at {passing} of {len(points)} points." if judged else best_text
-    sentences = [best_text] if judged else []
+    sentences = [*[best_text] * judged, *study.nrmse_decides(results)]
     if limit := results.limit:
         holds, fails = (
             f"{results.keys[0]} = {value_text(value, results.units[0])}" for value in (limit.holds_at, limit.fails_at)
@@ -51,6 +44,19 @@ def summary(results: SweepResults) -> Summary:
     return study.summarise(results, headline, "warn" if judged and passing < len(points) else "good", sentences, table)
 
 
+def _best(results: SweepResults) -> str:
+    best, *tied = (results.points[number] for number in results.best)
+    figure = study.figure_text(best.figures, results.by_steps)
+    if not tied:
+        return f"The best point is {_place(results, best)}, with {figure}."
+    named = "; ".join(_place(results, point) for point in tied[:MOST_TIED])
+    others = f"; and {len(tied) - MOST_TIED} more" * (len(tied) > MOST_TIED)
+    return (
+        f"No point is clearly the best: {_place(results, best)}, with {figure}, is tied with {named}{others}."
+        f" {study.how_many_would_tell(results, results.dies_needed)}"
+    )
+
+
 def sections(results: SweepResults) -> list[Section]:
     method = (
         f"Each point pools {results.dies} dies, with the same variation, signals and noise at every"
@@ -69,13 +75,19 @@ def _place(results: SweepResults, point: Point) -> str:
 
 
 def _row(results: SweepResults, point: Point) -> list[str]:
-    margins = ", ".join(f"{requirement.margin:+.3g}" for requirement in point.spec)
-    verdict = [] if point.passed is None else [f"{'met' if point.passed else 'MISSED'}: {margins or 'failed'}"]
+    margins = ", ".join(_margin(requirement) for requirement in point.spec)
+    verdict = [] if point.passed is None else [f"{'met' if point.passed else 'MISSED'}: {margins}"]
     return [
         *map(value_text, point.values, results.units),
         *study.figure_cells(point.figures, results.free_running),
         *verdict,
     ]
+
+
+def _margin(requirement: Requirement) -> str:
+    if requirement.key == FINISHED:
+        return f"{-requirement.margin:g} failed"
+    return f"{'≥ ' * requirement.lower_bound}{requirement.margin:+.3g}"
 
 
 def _labels(results: SweepResults, which: int) -> list[str]:
@@ -117,13 +129,14 @@ def _curves(results: SweepResults) -> Figure:
 def _map(results: SweepResults) -> Figure:
     shape = (len(results.axes[0]), len(results.axes[1]))
     figure, axis = panels(1, 1, min(8, 1.6 + 0.45 * shape[1]))
-    name = "median_valid_steps" if results.free_running else "one_step_nrmse"
+    name = "median_valid_steps" if results.by_steps else "one_step_nrmse"
     values = np.array([getattr(point.figures, name) for point in results.points], float).reshape(shape)
     image = axis.imshow(
-        values.T, origin="lower", aspect="auto", cmap="YlGn" if results.free_running else "YlGn_r", alpha=0.75
+        values.T, origin="lower", aspect="auto", cmap="YlGn" if results.by_steps else "YlGn_r", alpha=0.75
     )
     for (across, up), point in zip(np.ndindex(shape), results.points, strict=True):
-        number = "failed" if np.isnan(values[across, up]) else f"{values[across, up]:.3g}"
+        bound = "≥ " * (results.by_steps and point.figures.cut_short)
+        number = "failed" if np.isnan(values[across, up]) else f"{bound}{values[across, up]:.3g}"
         mark = {None: "", True: "✓ ", False: "✗ "}[point.passed]
         axis.text(
             across,
@@ -136,5 +149,5 @@ def _map(results: SweepResults) -> Figure:
     axis.set_xticks(range(shape[0]), _labels(results, 0), rotation=90 if shape[0] > 10 else 0)
     axis.set_yticks(range(shape[1]), _labels(results, 1))
     axis.set(xlabel=results.keys[0], ylabel=results.keys[1])
-    figure.colorbar(image, label="median valid steps" if results.free_running else "NRMSE")
+    figure.colorbar(image, label="median valid steps" if results.by_steps else "NRMSE")
     return figure

@@ -5,30 +5,47 @@ from matplotlib.figure import Figure
 
 from spicesn.report import study
 from spicesn.report.page import BLUE, GREY, ORANGE, panels, picture
-from spicesn.report.study import Section, value_text
-from spicesn.report.summary import Summary, Table
+from spicesn.report.study import Section, interval_text, value_text
+from spicesn.report.summary import Summary, Table, Tone
 from spicesn.studies.tune import TuneResults
 
 
 def summary(results: TuneResults) -> Summary:
-    name, what = (
-        ("median_valid_steps", "median of valid steps") if results.free_running else ("one_step_nrmse", "NRMSE")
-    )
-    before, after = (value_text(getattr(figures, name)) for figures in (results.before, results.after))
-    changed = any(old != new for old, new in results.changes.values())
-    headline = f"On unseen seeds, tuning takes the {what} from {before} to {after}."
-    if not changed:
-        headline = f"No candidate beat the design as it is, whose {what} is {before} on unseen seeds."
+    before, after = (study.figure_text(figures, results.by_steps) for figures in (results.before, results.after))
+    finding, tone = _finding(results)
+    headline = f"On unseen seeds the tuned design has {after}, and the original {before}. {finding}"
+    if not any(old != new for old, new in results.changes.values()):
+        headline, tone = f"No candidate beat the design as it is, which has {before} on unseen seeds.", "good"
+    if failed := len(results.after.failures):
+        headline, tone = f"{failed} of {results.after.cases} unseen seeds could not be simulated. {headline}", "bad"
     seeds = [f"{used[0]}–{used[-1]}" for used in (results.tuning_seeds, results.test_seeds)]
     sentences = [
         f"{results.candidates} candidates were scored on validation data with seeds {seeds[0]}. These figures are from"
         f" seeds {seeds[1]}, whose networks and starts the search never saw.",
         "design.toml, beside the report, is the tuned design.",
+        *study.nrmse_decides(results),
     ]
     levels = (("Before", results.before), ("After", results.after))
     rows = [[title, *study.figure_cells(figures, results.free_running)] for title, figures in levels]
     table = Table(["", *study.figure_header(results.free_running)], rows)
-    return study.summarise(results, headline, "warn" if results.after.failures else "good", sentences, table)
+    return study.summarise(results, headline, tone, sentences, table)
+
+
+def _finding(results: TuneResults) -> tuple[str, Tone]:
+    if not results.gain:
+        return "The gain is unknown, since not every seed finished.", "warn"
+    if results.by_steps:
+        change, none = results.gain.valid_steps, 0
+        bounded = ", as far as the forecasts ran" * results.gain.lower_bound
+        size = f"the mean changes by {interval_text(change)} steps{bounded}"
+    else:
+        change, none = results.gain.nrmse_factor, 1
+        size = f"the NRMSE is divided by {interval_text(change, '.2f')}"
+    if change.low > none:
+        return f"That is a gain: {size}.", "good"
+    if change.high < none:
+        return f"That is a loss, so keep the original: {size}.", "bad"
+    return f"These seeds cannot tell the two apart: {size}.", "warn"
 
 
 def sections(results: TuneResults) -> list[Section]:
@@ -54,7 +71,7 @@ def _history(results: TuneResults) -> Figure:
     search.set(title="On validation data", xlabel="candidate", ylabel="merit")
     for values, title, colour in ((results.before_by_seed, "before", GREY), (results.after_by_seed, "after", ORANGE)):
         seeds.plot(results.test_seeds, np.array(values, float), "o", color=colour, label=title)
-    seeds.set(title="On unseen seeds", xlabel="seed", ylabel="median valid steps" if results.free_running else "NRMSE")
+    seeds.set(title="On unseen seeds", xlabel="seed", ylabel="median valid steps" if results.by_steps else "NRMSE")
     seeds.set_ylim(bottom=0)
     seeds.legend()
     return figure

@@ -13,12 +13,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from spicesn.base.errors import SimulationError
+from spicesn.base.errors import MachineError, SimulationError
 from spicesn.base.types import Floats
 from spicesn.spice.deck import Deck, Resolution
 from spicesn.spice.library import OLDEST_VERSION, library_path, missing
 
 _COMPLAINT = re.compile(r"error|too small|singular|abort|fatal", re.IGNORECASE)
+_NO_MEMORY = re.compile(r"can't allocate|out of memory|not enough memory|MemoryError", re.IGNORECASE)
 
 
 class Ngspice:
@@ -27,15 +28,18 @@ class Ngspice:
     def __init__(self) -> None:
         self.library = library_path()
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "spicesn.spice.worker", self.library, str(os.getpid())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-            process_group=0,  # Ctrl-C is the caller's to handle
-        )
+        try:
+            self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "spicesn.spice.worker", self.library, str(os.getpid())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+                process_group=0,  # Ctrl-C is the caller's to handle
+            )
+        except OSError as error:
+            raise MachineError(f"ngspice could not be started: {error}. Check free memory and disk.") from None
         try:
             greeting = self._receive()
             if isinstance(greeting, str):
@@ -101,11 +105,8 @@ class Ngspice:
 
     def _failure(self) -> SimulationError:
         status, log = self._process.wait(), self.log()
-        if status < 0:
-            cause = f"ngspice crashed ({signal.Signals(-status).name}). Run `spicesn doctor`, and check free memory."
-        else:
-            complaint = next(
-                (line.strip() for line in log.splitlines() if _COMPLAINT.search(line)), "it gave no reason"
-            )
-            cause = f"ngspice stopped before the last sample: {complaint}"
-        return SimulationError(cause, log)
+        if status or _NO_MEMORY.search(log):  # a worker whose circuit fails ends with status 0
+            cause = signal.Signals(-status).name if status < 0 else log.strip().rpartition("\n")[2]
+            return MachineError(f"ngspice crashed ({cause}). Run `spicesn doctor`, and check free memory.", log)
+        complaint = next((line.strip() for line in log.splitlines() if _COMPLAINT.search(line)), "it gave no reason")
+        return SimulationError(f"ngspice stopped before the last sample: {complaint}", log)

@@ -7,6 +7,8 @@ from spicesn.signals import Task
 from spicesn.store.checks import Agreement, Convergence
 from spicesn.store.record import Record
 
+FINISHED = "finished"  # the key of the requirement that every case is simulated to its end
+
 
 class Seconds(Record, frozen=True):
     """Wall time of the simulated steps, with noise and readout; without start-up, training and checks."""
@@ -52,12 +54,17 @@ class UserBlock(Record, frozen=True):
 
 
 class Requirement(Record, frozen=True):
-    """One key of `[spec]`."""
+    """One key of `[spec]`, or `FINISHED`."""
 
     key: str
     limit: float
     value: float
     margin: float  # positive when met
+    lower_bound: bool = False  # the value and the margin are, since forecasts were still valid at their end
+
+    @property
+    def met(self) -> bool:
+        return self.margin >= 0
 
 
 class Results(Record, frozen=True):
@@ -77,7 +84,7 @@ class Results(Record, frozen=True):
     amplifier_noise_volts: float
     wire_loss_max: float  # the share of its row's voltage that a cell loses, with every row at the read voltage
     conductance_change_max: float  # relative, from power-on to the end of the run
-    cells_at_range_end: int | None = None  # weights whose programming error or drift stopped there; None if not counted
+    cells_at_range_end: int | None = None  # weights whose programming error or drift went past it; None if not counted
     convergence: Convergence | None = None
     agreement: Agreement | None = None
     unverified: str | None = None  # why a native run has no `agreement`
@@ -89,4 +96,4 @@ class Results(Record, frozen=True):
 
     @property
     def meets_spec(self) -> bool:
-        return all(requirement.margin >= 0 for requirement in self.spec)
+        return all(requirement.met for requirement in self.spec)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from spicesn.design import Design, design_text
+from spicesn.esn.scores import median_text
 from spicesn.store.checks import Agreement
 from spicesn.store.record import Record
 from spicesn.store.results import Requirement
@@ -20,15 +21,23 @@ class Interval(NamedTuple):
 
 
 class Figures(Record, frozen=True):
-    """Several lives of one design, pooled. The figures are None if every one of them failed."""
+    """Several cases of one design, pooled. One that failed counts as the worst; a figure is None if that decides it."""
 
-    median_valid_steps: float | None
-    valid_steps_interval: Interval | None  # of that median
-    one_step_nrmse: float | None
+    median_valid_steps: float | None = None
+    valid_steps_interval: Interval | None = None  # of that median
+    one_step_nrmse: float | None = None  # the median
+    nrmse_interval: Interval | None = None  # of the geometric mean
     memory_capacity: float | None = None
-    valid_at_end: int
-    forecasts: int
+    valid_at_end: int = 0
+    forecasts: int = 0
+    forecast_steps: int = 0  # a number of valid steps that reaches this is a lower bound
+    cut_short: bool = False  # whether the median is
+    cases: int
     failures: list[str]
+
+    @property
+    def steps_text(self) -> str:
+        return median_text(self.median_valid_steps or 0, self.cut_short)
 
 
 class StudyResults(Record, frozen=True):
@@ -39,6 +48,10 @@ class StudyResults(Record, frozen=True):
     engine: str
     reused: int  # cases taken over from an interrupted run
     free_running: bool = True
+    by_steps: bool = True  # whether valid steps decide; if not, the NRMSE does
+    shared_windows: bool = False  # whether all cases forecast the same stretches of signal
+    caveats: list[str] = []  # noqa: RUF012 (what the verdict rests on that is not modelled)
+    crossbar_doubt: str | None = None  # if the circuit has not shown itself better than W = 0
     agreement: Agreement | None = None  # of the cases that ngspice checked
     unverified: str | None = None
     spec: list[Requirement] = []  # noqa: RUF012 (pydantic copies it)
@@ -46,7 +59,7 @@ class StudyResults(Record, frozen=True):
 
     @property
     def meets_spec(self) -> bool:
-        return all(requirement.margin >= 0 for requirement in self.spec)
+        return all(requirement.met for requirement in self.spec)
 
 
 Results = TypeVar("Results", bound=StudyResults)

@@ -6,19 +6,20 @@ from typing import Literal
 
 import numpy as np
 
-from spicesn.base.errors import SimulationError
+from spicesn.base.errors import MachineError, SimulationError
 from spicesn.base.types import Floats
 from spicesn.chip import Chip
 from spicesn.design import Design, load_design
 from spicesn.design.schema import Spec
+from spicesn.engines.circuit import StateRangeError
 from spicesn.engines.native.engine import NativeEngine
 from spicesn.store.record import Record
 from spicesn.store.studies import Figures
-from spicesn.studies import trials
 from spicesn.studies.cases import Runner
+from spicesn.studies.comparison import Trial, pooled
+from spicesn.studies.passing import passes
 from spicesn.studies.protocol import Experiment
-from spicesn.studies.spec import judge
-from spicesn.studies.trials import Case, Trial
+from spicesn.studies.trials import Case, trial_of
 
 DIES = 5
 AGES = (0, 60, 3600, 86400, 30 * 86400, 365 * 86400, 3650 * 86400)  # seconds after training
@@ -69,12 +70,12 @@ def decays(design: Design, dies: int, criterion: Spec, runner: Runner) -> list[D
             stages = [
                 Stage(
                     amount=amount,
-                    stale=trials.pooled([worn.stale for worn in stage]),
-                    retrained=trials.pooled([worn.retrained for worn in stage]),
+                    stale=pooled([worn.stale for worn in stage]),
+                    retrained=pooled([worn.retrained for worn in stage]),
                 )
                 for amount, stage in zip(amounts, sound, strict=False)
             ]
-            holding = [not s.stale.failures and all(r.margin >= 0 for r in judge(criterion, s.stale)) for s in stages]
+            holding = [passes(criterion, stage.stale) for stage in stages]
             count = [*holding, False].index(False)
             found.append(Decay(cause=cause, stages=stages, holds_until=amounts[count - 1] if count else None))
     return found
@@ -89,9 +90,9 @@ def wear(design: Design, cause: Cause, amount: float) -> Worn:
             old = fresh.on(replace(_chip(fresh), cells=replace(_chip(fresh).cells, states=_after_reads(fresh, amount))))
         outcome = old.perform(transfer=fresh.trained_readout())
         assert outcome.transferred
-        return Worn(
-            stale=Trial(score=old.score(outcome.transferred)), retrained=Trial(score=old.score(outcome.forecasts))
-        )
+        return Worn(stale=trial_of(old, outcome.transferred), retrained=trial_of(old, outcome.forecasts))
+    except MachineError:
+        raise
     except TooHurriedError:
         return Worn(stale=Trial(), retrained=Trial(), too_hurried=True)
     except SimulationError as error:
@@ -118,7 +119,10 @@ def _wear_marks(chip: Chip, states: Floats) -> Floats:
 
 def _read_counts(experiment: Experiment) -> list[float]:
     """Zero, then each decade that fresh devices could be hurried to; nothing if reading moves no device."""
-    move = abs(_after_reads(experiment, WEAR_STEPS) - _chip(experiment).cells.states).max() / WEAR_STEPS
+    try:
+        move = abs(_after_reads(experiment, WEAR_STEPS) - _chip(experiment).cells.states).max() / WEAR_STEPS
+    except StateRangeError:  # this die does not last even that long
+        return [0.0, 10.0, 100.0, 1000.0]
     if not move:
         return []
     last = int(np.log10(min(MOST_READS, WEAR_STEPS * LONGEST_MOVE / move)))

@@ -1,9 +1,10 @@
 """The one way to run many independent cases: in this process, in local workers, or on a Dask cluster."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -13,7 +14,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from spicesn import __version__
-from spicesn.base.errors import InputError, SimulationError
+from spicesn.base.errors import InputError, MachineError
 from spicesn.base.threads import one_numba_thread
 from spicesn.base.types import Progress, no_progress
 from spicesn.store.cases import CaseLog
@@ -22,8 +23,12 @@ from spicesn.studies.pools import Pool, cluster_pool, local_pool
 MAX_CASES = 100_000
 MAX_WORKERS = 512
 RESTARTS = 3  # of the local workers, with no case finished in between
+ATTEMPTS = 3  # at a case that a fault of the machine has ended
+LOOK_EVERY = 2.0  # seconds, at whether a cluster has any worker left
+PATIENCE = 60.0  # seconds, for one to come back
 
 Result = TypeVar("Result", bound=BaseModel)
+Value = TypeVar("Value")
 Arguments = tuple[Any, ...]
 
 
@@ -97,7 +102,7 @@ class Runner:
             except loky.BrokenProcessPool:
                 self._stop()
                 if (deaths := deaths + 1) > RESTARTS:
-                    raise SimulationError(
+                    raise MachineError(
                         "Worker processes keep dying, most likely for lack of memory. Lower --workers;"
                         " the finished cases are kept."
                     ) from None
@@ -108,22 +113,35 @@ class Runner:
         if not self._pool:
             pool = cluster_pool(self._scheduler) if self._scheduler else local_pool(self._workers)
             self._pool = self._cleanup.enter_context(pool)
-        executor, workers = self._pool
+        executor, workers, has_workers = self._pool
         waiting, running = iter(cases.items()), dict[Future[Result], str]()
         while True:
             for name, case in islice(waiting, 4 * workers - len(running)):  # so that memory stays flat
                 running[executor.submit(_on_one_thread, function, case)] = name
             if not running:
                 return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in self._wait(running, has_workers):
                 yield running.pop(future), self._result(future)
+
+    def _wait(self, running: Iterable[Future[Result]], has_workers: Callable[[], bool]) -> set[Future[Result]]:
+        deserted = 0.0
+        while not (done := wait(running, LOOK_EVERY, FIRST_COMPLETED).done):
+            deserted = 0.0 if has_workers() else deserted + LOOK_EVERY
+            if deserted > PATIENCE:
+                raise MachineError(
+                    f"The cluster at {self._scheduler} has had no worker for {PATIENCE:g} s."
+                    " Start one, and run the same command again to resume."
+                )
+            if deserted:
+                self.progress("the cluster has no worker left; waiting for one", deserted / PATIENCE)
+        return done
 
     def _result(self, future: Future[Result]) -> Result:
         try:
             return future.result()
         except Exception as error:
             if type(error).__module__.startswith(("distributed", "concurrent")) and self._scheduler:
-                raise SimulationError(
+                raise MachineError(
                     f"The cluster at {self._scheduler} lost a case ({type(error).__name__})."
                     " Check its workers, and run the same command again to resume."
                 ) from None
@@ -141,6 +159,20 @@ def check_case_count(cases: int) -> None:
         )
 
 
+def retried(job: Callable[[], Value], attempts: int = ATTEMPTS) -> Value:
+    """A fault of the machine may pass. One that does not ends the study: it is never a case's result."""
+    try:
+        return job()
+    except (MachineError, MemoryError) as fault:
+        if attempts == 1 and isinstance(fault, MemoryError):
+            raise MachineError(
+                "A case keeps running out of memory. Lower --workers; finished cases are kept."
+            ) from None
+        if attempts == 1:
+            raise
+    return retried(job, attempts - 1)
+
+
 def _on_one_thread(function: Callable[..., Result], case: Arguments) -> Result:
     with one_numba_thread():
-        return function(*case)
+        return retried(partial(function, *case))

@@ -1,13 +1,12 @@
 """A device's hysteresis loops, found by tracing alone, so that they work for a device that has no equations."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
 from itertools import product
 
 import numpy as np
 
-from spicesn.base.errors import SimulationError
+from spicesn.base.errors import MachineError, SimulationError, tolerating_failure
 from spicesn.base.types import Floats
 from spicesn.devices import Device
 from spicesn.engines.circuit import StateRangeError
@@ -35,7 +34,7 @@ def sine_loops(trace: Trace, volts: float, seconds: float, points: int = POINTS)
     sine, loops = volts * np.sin(2 * np.pi * phase), np.full((3, points + 1, 4), np.nan)
     for loop, faster in zip(loops, (1, 3, 30), strict=True):
         loop[:, 0], loop[:, 1] = phase / (faster * frequency), sine
-        with suppress(SimulationError):
+        with tolerating_failure():
             loop[:, 2:] = trace(loop[:, 0], sine, START)
     return loops
 
@@ -48,7 +47,7 @@ def opening_pulse(trace: Trace) -> tuple[float, float] | None:
         return abs(np.log(max(pulse_change(trace, START, volts, seconds), 1e-30)))
 
     for amplitude, opening, sign in product(AMPLITUDES, OPENINGS, (1, -1)):
-        with suppress(SimulationError):
+        with tolerating_failure():
             seconds = reaching(partial(effect, sign * amplitude), opening, SHORTEST, LONGEST, precision=0.2)
             if 0 < seconds < np.inf:
                 return sign * amplitude, seconds
@@ -72,6 +71,8 @@ def reaching(
     while high > low * (1 + precision):
         try:
             reached, error = effect(cause), None
+        except MachineError:
+            raise
         except SimulationError as caught:
             reached, error = np.inf, None if isinstance(caught, StateRangeError) else caught
         if target * (1 - precision) <= reached <= target:

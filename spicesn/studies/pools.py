@@ -2,10 +2,10 @@
 
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import loky
 
@@ -17,6 +17,7 @@ from spicesn.base.processes import exit_with_parent
 class Pool(NamedTuple):
     executor: Executor
     workers: int
+    has_workers: Callable[[], bool] = lambda: True  # a local pool replaces its own
 
 
 @contextmanager
@@ -51,7 +52,15 @@ def cluster_pool(scheduler: str) -> Iterator[Pool]:
                 f"The cluster has spicesn {', '.join(sorted(theirs))}. Install {__version__} on it, as here."
             )
         # More workers may be about to join.
-        yield Pool(client.get_executor(pure=False), max(loky.cpu_count(), sum(client.nthreads().values())))
+        workers = max(loky.cpu_count(), sum(client.nthreads().values()))
+        yield Pool(client.get_executor(pure=False), workers, lambda: _has_workers(client))
+
+
+def _has_workers(client: Any) -> bool:
+    try:
+        return client.status == "running" and bool(client.nthreads())
+    except OSError:  # the scheduler has gone too
+        return False
 
 
 def _adopt(parent: int) -> None:

@@ -61,6 +61,11 @@ class Experiment:
     def _signal_seed(self) -> int:
         return self.design.seed + (self.repeat << 53)  # above any seed
 
+    @property
+    def windows(self) -> int:
+        """The same for experiments that forecast the same stretches of signal."""
+        return 0 if self.design.signal.is_file else self._signal_seed
+
     @cached_property
     def task(self) -> Task:
         return make_task(self.design.signal, self._signal_seed, self.validation)

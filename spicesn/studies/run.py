@@ -1,5 +1,7 @@
 """The main job: the same life on the ideal ESN and on the circuit, and how they compare."""
 
+from functools import partial
+
 import numpy as np
 
 from spicesn.base.types import Floats, Progress
@@ -13,22 +15,31 @@ from spicesn.store.results import Energy, Programming, Results, Seconds, SignalF
 from spicesn.store.run import Run
 from spicesn.studies.circuit import perform_checked, traces, user_blocks
 from spicesn.studies.estimate import estimate
+from spicesn.studies.length import lengthening, require_long_enough
 from spicesn.studies.netlist import experiment_netlist
+from spicesn.studies.passing import judge, require_judgeable
 from spicesn.studies.protocol import Experiment
 from spicesn.studies.run_arrays import device_arrays, network_arrays
-from spicesn.studies.spec import judge
 from spicesn.studies.tools import ngspice_for, versions
 
 
 def run_design(design: Design, progress: Progress) -> Run:
     estimate(design, klu=True)  # refuse at once what no ngspice could do
+    require_judgeable(design)
+    return lengthening(partial(_run, progress=progress), design)
+
+
+def _run(design: Design, progress: Progress) -> Run:
     with ngspice_for(design) as ngspice:
         progress(f"preparing; this run needs {estimate(design, bool(ngspice and ngspice.has_klu))}", 0)
         ideal = Experiment.ideal(design)
         task, chip = ideal.task, ideal.build_chip()
         experiment = ideal.on(chip)
         reference = ideal.perform(observers=[ideal.reporter(progress, "ideal ESN")], transfer="own")
+        require_long_enough(design, ideal.score(reference.forecasts))
         circuit = perform_checked(ngspice, experiment, chip, reference.readout, progress)
+        score = experiment.score(circuit.outcome.forecasts)
+        require_long_enough(design, score)
         drawn = traces(ngspice, experiment, chip, circuit)
         log, tools = ngspice.log() if ngspice else "", versions(ngspice)
     progress("baselines", 0)
@@ -42,7 +53,7 @@ def run_design(design: Design, progress: Progress) -> Run:
         "transferred": circuit.outcome.transferred,
     }
     arrays = network_arrays(ideal, reference, circuit, rounds | others) | device_arrays(chip, circuit) | drawn
-    score, consumption = experiment.score(rounds["circuit"]), circuit.witness.engine.consumption
+    consumption = circuit.witness.engine.consumption
     results = Results(
         engine=design.engine,
         steps=ideal.steps,

@@ -9,9 +9,11 @@ from spicesn.base.errors import InputError, SimulationError
 from spicesn.design import Design, load_design
 from spicesn.design.effects import value_of
 from spicesn.store.studies import Figures, Study, StudyResults
-from spicesn.studies import trials
+from spicesn.studies import conduct, trials
 from spicesn.studies.cases import Runner
-from spicesn.studies.spec import judge
+from spicesn.studies.comparison import Loss, Trial, loss, pooled, steps_tell_apart
+from spicesn.studies.length import lengthening, require_long_enough
+from spicesn.studies.passing import judge
 from spicesn.studies.trials import Case
 
 BATCH = 4  # candidates between two updates of the sampler: fixed, so that the number of workers changes nothing
@@ -30,7 +32,8 @@ class TuneResults(StudyResults, frozen=True):
     merits: list[float | None]  # of each candidate, on validation data; None where it failed
     before: Figures  # these two on the test seeds
     after: Figures
-    before_by_seed: list[float | None]  # the median of valid steps, or the NRMSE of a target that is not the input
+    gain: Loss | None  # what going back to the original design would lose; None unless every seed finished
+    before_by_seed: list[float | None]  # the median of valid steps, or the NRMSE
     after_by_seed: list[float | None]
 
 
@@ -40,8 +43,8 @@ def tune_design(design: Design, candidates: int, seeds: int, also: Sequence[str]
         import optuna
     except ImportError:
         raise InputError('`tune` needs Optuna: install spicesn with its extra, as in pip install ".[tune]".') from None
-    trials.require_count("--trials", candidates)
-    trials.require_count("--seeds", seeds)
+    conduct.require_count("--trials", candidates)
+    conduct.require_count("--seeds", seeds)
     space = _space(design, [key.strip().lower() for key in also], optuna.distributions)
     tuning_seeds = [design.seed + FIRST_TUNING_SEED + k for k in range(seeds + FINAL_SEEDS)]
     test_seeds = [design.seed + k for k in range(TEST_SEEDS)]
@@ -62,7 +65,7 @@ def tune_design(design: Design, candidates: int, seeds: int, also: Sequence[str]
     start = {key: value_of(design, key) for key in space}
     search.enqueue_trial({key: _within(value, space[key]) for key, value in start.items() if value != "auto"})
     tried: list[tuple[dict[str, Any], float | None]] = []
-    with trials.begin(runner, "tune", design, candidates * seeds + (FINALISTS + 1) * FINAL_SEEDS + 2 * TEST_SEEDS):
+    with conduct.begin(runner, "tune", design, candidates * seeds + (FINALISTS + 1) * FINAL_SEEDS + 2 * TEST_SEEDS):
         whole = runner.progress
         for first in range(0, candidates, BATCH):
             runner.progress = lambda stage, done, first=first: whole(stage, min(1, (first + BATCH * done) / candidates))  # type: ignore[misc]
@@ -81,22 +84,38 @@ def tune_design(design: Design, candidates: int, seeds: int, also: Sequence[str]
         if np.isnan(final).all():
             raise SimulationError("No candidate could be simulated on every seed. `spicesn run` shows why.")
         tuned = load_design(design, finalists[int(np.nanargmax(final))])
-        tests = [Case(variant.model_copy(update={"seed": seed})) for variant in (design, tuned) for seed in test_seeds]
-        done = trials.try_all(runner, "unseen seeds", tests)
+
+        def test(after: Design) -> tuple[Design, list[Case], list[Trial]]:
+            before = design.model_copy(update={"signal": after.signal})
+            cases = [Case(each.model_copy(update={"seed": seed})) for each in (before, after) for seed in test_seeds]
+            done = trials.try_all(runner, "unseen seeds", cases)
+            for side in (done[:TEST_SEEDS], done[TEST_SEEDS:]):
+                require_long_enough(after, pooled(side))
+            return after, cases, done
+
+        tuned, tests, done = lengthening(test, tuned)
         working = [case for case, trial in zip(tests, done, strict=True) if trial.score]
-        common = trials.common_results(runner, "tune", design, working[-1:])
-    figure = "median_valid_steps" if common["free_running"] else "one_step_nrmse"
-    by_seed, after = [getattr(trial.score, figure, None) for trial in done], trials.pooled(done[TEST_SEEDS:])
+        if not any(trial.score for trial in done[TEST_SEEDS:]):
+            raise SimulationError(f"The tuned design could be simulated on no unseen seed. {done[-1].failure}")
+        common = conduct.common_results(runner, "tune", design, working[-1:])
+        doubts = conduct.doubts(runner, tests[TEST_SEEDS:], done[TEST_SEEDS:])
+
+    before, after = pooled(done[:TEST_SEEDS]), pooled(done[TEST_SEEDS:])
+    by_steps = steps_tell_apart(design.signal.free_running, [before, after])
+    by_seed = [getattr(trial.score, "median_valid_steps" if by_steps else "one_step_nrmse", None) for trial in done]
     results = TuneResults(
         **common,
+        **doubts,
+        by_steps=by_steps,
         spec=judge(design.spec, after),
         candidates=candidates,
         tuning_seeds=tuning_seeds,
         test_seeds=test_seeds,
         changes={key: (value, value_of(tuned, key)) for key, value in start.items()},
         merits=[value for _, value in tried],
-        before=trials.pooled(done[:TEST_SEEDS]),
+        before=before,
         after=after,
+        gain=loss((done[TEST_SEEDS:], done[:TEST_SEEDS])),
         before_by_seed=by_seed[:TEST_SEEDS],
         after_by_seed=by_seed[TEST_SEEDS:],
     )

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from spicesn.base.errors import InputError
+from spicesn.base.errors import InputError, SimulationError
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Chip
 from spicesn.design import Design
 from spicesn.engines.native.engine import NativeEngine
 from spicesn.spice.ngspice import Ngspice
 from spicesn.store.checks import Agreement
+from spicesn.store.corrections import RUN_AGAIN, changing_states, corrections
 from spicesn.store.run import Run
 from spicesn.studies.cases import Runner
 from spicesn.studies.checks.tile_replay import TOLERANCE, record, replay, require_same
@@ -21,14 +22,21 @@ SAMPLED_WINDOWS, SAMPLED_STEPS = 4, 32
 
 def verify_run(run: Run, full: bool, runner: Runner) -> Agreement:
     """Every tile: over the whole run if `full`, else over a few windows spread through it."""
+    corrected = corrections(run)
     if run.design.engine != "native":
-        raise InputError(
-            "This run was simulated by ngspice itself, and checked as it ran. `verify` is for native runs."
-        )
+        native_only = "This run was simulated by ngspice itself, and checked as it ran. `verify` is for native runs."
+        raise InputError(" ".join([native_only, *corrected, *[RUN_AGAIN] * bool(corrected)]))
     Ngspice().close()  # say at once if it is missing
-    experiment = Experiment.ideal(run.design)
-    chip, inputs = experiment.build_chip(), run.arrays["applied_inputs"].reshape(len(run.arrays["applied_inputs"]), -1)
-    _require_repeatable(run, experiment, chip, inputs)
+    inputs = run.arrays["applied_inputs"].reshape(len(run.arrays["applied_inputs"]), -1)
+    try:
+        experiment = Experiment.ideal(run.design)
+        chip = experiment.build_chip()
+        _require_repeatable(run, experiment, chip, inputs)
+    except (InputError, SimulationError):
+        if not changing_states(run):
+            raise
+        outdated = "Today's models do not give this run's states."
+        raise SimulationError(" ".join([outdated, *corrected, RUN_AGAIN])) from None
     tiles = len(chip.layout.tiles())
     shares = min(tiles, CASES if full else 2)
     cases = [(run.design, inputs, share, shares, full) for share in range(shares)]

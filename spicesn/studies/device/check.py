@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from spicesn.base.errors import SimulationError
+from spicesn.base.errors import MachineError, SimulationError
 from spicesn.base.types import Floats, Progress
 from spicesn.chip.mapping import usual_conductances
 from spicesn.design import Design
@@ -105,7 +105,7 @@ def _overdrive(trace: Trace, sign: int, amplitude: float, has_equations: bool) -
     except StateRangeError:
         return found.model_copy(update={"failure": "its state leaves [0, 1]"})
     except SimulationError as error:
-        if has_equations:  # its state is watched, and has not left its range
+        if has_equations or isinstance(error, MachineError):  # a state that is watched has not left its range
             raise
         return found.model_copy(update={"failure": f"the simulation fails ({error})"})
     conductance = float(amps / (sign * SMALL_SIGNAL))

@@ -36,6 +36,7 @@ class ReadingResult(Record, frozen=True):
     system: str
     classical: float
     memristor: float
+    length: int  # of the forecasts: a median that reaches it is a lower bound
     gain: Interval
     verdict: Verdict
 

@@ -12,7 +12,7 @@ from spicesn.esn.forecasting import forecast, train
 from spicesn.esn.scores import valid_steps
 from spicesn.store.record import Record
 from spicesn.store.studies import Study
-from spicesn.studies import trials
+from spicesn.studies import conduct
 from spicesn.studies.cases import Runner
 from spicesn.studies.hysteresis import hysteresis_loops
 from spicesn.studies.paper import claims
@@ -102,7 +102,7 @@ def repeat_paper(quick: bool, runner: Runner) -> Study[PaperResults]:
         done = runner.map("forecasts", live, [(group[k],) for k in range(seeds) for group in groups.values()], Life)
         sampled = ["switching"] if quick else ["switching", "classical"]
         checked = [groups[SYSTEMS[0].title, "circuit", name][0] for name in sampled]
-        common = trials.common_results(runner, "paper", checked[0].design, checked)
+        common = conduct.common_results(runner, "paper", checked[0].design, checked)
     lives = {name: done[number :: len(groups)] for number, name in enumerate(groups)}
     samples = {name: _sample(group) for name, group in lives.items()}
     results = PaperResults(
@@ -158,7 +158,8 @@ def _reading(system: System, reading: Reading, *pair: claims.Sample) -> ReadingR
     classical, memristor = (sample.loose_valid_steps if reading.loose else sample.valid_steps for sample in pair)
     gain, verdict = claims.gain(classical, memristor, system, pair[0].length)
     medians = {"classical": float(np.median(classical)), "memristor": float(np.median(memristor))}
-    return ReadingResult(reading=reading.title, system=system.title, gain=gain, verdict=verdict, **medians)
+    found = {"gain": gain, "verdict": verdict, "length": pair[0].length}
+    return ReadingResult.model_validate({"reading": reading.title, "system": system.title, **medians, **found})
 
 
 def _curves(system: str, network: str, side: Side, lives: list[Life]) -> Curves:
