@@ -7,8 +7,7 @@ RUN apt-get update \
         ca-certificates ngspice libngspice0 libgomp1 python3 python3-venv \
     && rm -rf /var/lib/apt/lists/*
 
-# Caches go where any --user may write.
-ENV PATH=/opt/venv/bin:$PATH NUMBA_CACHE_DIR=/tmp/numba MPLCONFIGDIR=/tmp/matplotlib
+ENV PATH=/opt/venv/bin:$PATH
 COPY requirements.txt /opt/spicesn/
 RUN python3 -m venv /opt/venv && pip install --no-cache-dir -r /opt/spicesn/requirements.txt
 

@@ -4,7 +4,7 @@ name: spicesn
 
 x-spicesn: &spicesn
   image: spicesn
-  build: { context: .., dockerfile: docker/Dockerfile }
+  pull_policy: never
   networks: [cluster]
   user: "${SPICESN_USER:-1000:1000}"
   volumes: ["${SPICESN_WORK:-.}:/work"]
@@ -12,6 +12,7 @@ x-spicesn: &spicesn
 services:
   scheduler:
     <<: *spicesn
+    build: { context: .., dockerfile: docker/Dockerfile } # here alone: builds of one tag can collide
     command: dask scheduler --no-dashboard
 
   worker:

@@ -6,6 +6,7 @@ import platform
 import shutil
 import sys
 from functools import cache
+from pathlib import Path
 
 from spicesn.base.errors import NgspiceMissingError
 
@@ -17,6 +18,7 @@ _INSTALL_COMMANDS = {
     "zypper": "sudo zypper install ngspice libngspice0",
     "brew": "brew install ngspice libngspice",
 }
+_HOMEBREW_LIBRARY = "/opt/homebrew/lib/libngspice.dylib"  # on Apple Silicon, where the loader does not look
 _CONDA_COMMAND = "conda install -c conda-forge ngspice"
 
 
@@ -30,7 +32,7 @@ def library_path() -> str:
 
 @cache
 def _system_library() -> str | None:
-    return ctypes.util.find_library("ngspice")
+    return ctypes.util.find_library("ngspice") or (_HOMEBREW_LIBRARY if Path(_HOMEBREW_LIBRARY).exists() else None)
 
 
 def install_command() -> str:

@@ -7,8 +7,9 @@ from math import nan
 from spicesn.base.units import parse_quantity
 from spicesn.tables.cells import GAP, tidy
 
+# A number has one separator between all its thousands, so the comma of 1 200,000 can only be a decimal mark.
 _FORMS = {
-    mark: re.compile(rf"[+-]?(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|\d*)(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?")
+    mark: re.compile(rf"[+-]?(?:[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\1\d{{3}})*|\d*)(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?")
     for mark, group in (".,", ",.")
 }
 _TO_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
