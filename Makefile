@@ -29,7 +29,9 @@ system:
 # The files that are generated from the source. Tests fail when they are out of date.
 generated: setup
 	$(BIN)/python scripts/keys_page.py > docs/keys.md
-	for preset in quickstart quickstart-chen; do $(BIN)/spicesn netlist $$preset --out netlists/$$preset.cir --overwrite; done
+	for preset in quickstart quickstart-chen; do \
+		$(BIN)/python -c "import spicesn; print(spicesn.make_netlist('$$preset'), end='')" > netlists/$$preset.cir || exit; \
+	done
 
 # badcrossbar's own requirements bring a drawing library that needs a C compiler and is not used here.
 benchmarks: setup

@@ -171,3 +171,11 @@ def test_any_bytes_give_a_message_or_a_design(tmp_path_factory, data):
         assert load_design(path).clock.period > 0
     except InputError as error:
         assert str(error)
+
+
+@pytest.mark.parametrize("line", ["{}a=1", "[{}a]", "x = {{{}a = 1}}"])
+@pytest.mark.parametrize("part", ["a.", '"a" . ', "'.'."])
+def test_a_key_of_endless_dots_is_refused_at_once(line, part, tmp_path):
+    (tmp_path / "d.toml").write_text("seed = 1\n" + line.format(part * 100_000))
+    with pytest.raises(InputError, match="line 2: this key has too many dots"):
+        load_design(tmp_path / "d.toml")

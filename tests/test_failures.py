@@ -1,9 +1,14 @@
 """Mistakes, crashes and interruptions: one message, the right status, and nothing left behind."""
 
 import os
+import shutil
 import signal
 import subprocess
+import sys
+import textwrap
 import time
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -140,3 +145,84 @@ def test_help_loads_no_numerical_library():
 def test_a_design_is_read_without_the_engines(tmp_path):
     done = cli("init", cwd=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "pydantic" in done.stderr and "numba" not in done.stderr
+
+
+def python(code, *arguments, **options):
+    return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, **options)
+
+
+def main_with_a_doctor_that(body):
+    """The real command line, around a call that goes wrong."""
+    lines = ["import signal, time, typer, spicesn, spicesn.cli", "def doctor():", textwrap.indent(body, "    ")]
+    return python("\n".join([*lines, "spicesn.doctor = doctor", "spicesn.cli.main()"]), "doctor", timeout=20)
+
+
+@pytest.mark.parametrize("fault", ["1 / 0", "raise typer.Abort", "raise EOFError", "raise SystemExit('no')"])
+def test_an_unforeseen_fault_exits_3_and_is_owned(fault):
+    done = main_with_a_doctor_that(fault)
+    assert done.returncode == 3 and "spicesn's fault" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("argument", ["--help", "--version"])
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_closed_pipe_or_a_full_disk_is_not_a_missed_spec(argument, unbuffered):
+    reading, closed = os.pipe()
+    os.close(reading)
+    options = {"stderr": subprocess.PIPE, "text": True, "env": os.environ | {"PYTHONUNBUFFERED": unbuffered}}
+    with os.fdopen(closed, "w") as pipe, Path("/dev/full").open("w") as disk:
+        piped, full = (subprocess.run(command(argument), stdout=out, **options) for out in (pipe, disk))
+    assert (piped.returncode, piped.stderr) == (141, "")
+    assert full.returncode == 3 and "No space left" in full.stderr and full.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("module", ["signal", "lazy_loader", "typer", "numpy", "pydantic"])
+def test_ctrl_c_during_an_import_exits_130(module, tmp_path):
+    code = (
+        "import os, runpy, sys\n"
+        f"waiting = [{module!r}]\n"
+        "def hook(event, about):\n"
+        "    if event == 'import' and about[0] in waiting: waiting.clear(); os.kill(os.getpid(), 2)\n"
+        "sys.addaudithook(hook)\n"
+        "runpy.run_module('spicesn', run_name='__main__')"
+    )
+    done = python(code, "init", cwd=tmp_path)
+    assert (done.returncode, done.stderr.strip()) == (130, "") and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "try: signal.raise_signal(2)\nexcept KeyboardInterrupt: raise ImportError from None",
+        "class Finalised:\n def __del__(self): signal.raise_signal(2)\nFinalised(); time.sleep(60)",
+    ],
+    ids=["disguised", "swallowed"],
+)
+def test_ctrl_c_that_a_library_hides_still_exits_130(body):
+    done = main_with_a_doctor_that(body)
+    assert (done.returncode, done.stderr.strip()) == (130, "")
+
+
+@pytest.mark.parametrize("home_mode", [0o555, 0o1777], ids=["no home", "a home that all can write to"])
+def test_a_read_only_install_compiles_into_a_private_folder(home_mode, tmp_path):
+    install, home, temporary = (tmp_path / name for name in ("install", "home", "tmp"))
+    shutil.copytree(Path(spicesn.__file__).parent, install / "spicesn", ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in (home, temporary):
+        folder.mkdir()
+    for path in install.rglob("*"):
+        path.chmod(0o555)
+    home.chmod(home_mode)
+    code = (
+        "import os, spicesn.engines.ideal, spicesn.esn.noise, spicesn.signals\n"
+        "folder = os.environ['NUMBA_CACHE_DIR']\n"
+        "print(os.path.dirname(folder), oct(os.stat(folder).st_mode & 0o777), bool(os.listdir(folder)))"
+    )
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []  # root ignores permissions
+    environment = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": temporary}
+    done = subprocess.run([*as_a_user, sys.executable, "-c", code], cwd=install, env=environment, capture_output=True)
+    assert done.stdout.decode().split() == [str(temporary), "0o700", "True"], done.stderr
+    assert not list(temporary.iterdir()) and not list(home.iterdir())
+
+
+def test_the_oldest_typer_allowed_works_with_a_current_click():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    assert "typer>=0.16" in project["dependencies"] and "--overwrite" in cli("run", "--help").stdout

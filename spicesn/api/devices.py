@@ -3,22 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spicesn.api.outputs import PathName, results_for, text_to
+from spicesn.api.inputs import PathName, data_file, design_and_inputs
+from spicesn.api.outputs import file_writer, output_at, results_for
 from spicesn.api.results import DeviceCheck, DeviceFit, VariationFit
 from spicesn.base.errors import InputError
 from spicesn.base.types import Floats, Progress, no_progress
 from spicesn.base.units import parse_age, parse_quantity
-from spicesn.design import design_text, load_design
+from spicesn.design import design_text
 from spicesn.design.reading import DesignSource
 from spicesn.netlist.verilog_a import verilog_a_module
 from spicesn.store.device_sections import device_section, variation_section
-from spicesn.store.folders import writing_folder
+from spicesn.store.names import DESIGN, DEVICE_FILES, REPORT, RESULTS
+from spicesn.store.output import Output
 from spicesn.studies.device.check import check_design
 from spicesn.studies.device.sweeps import Choice, read_sweep
 from spicesn.studies.device.trace import read_drive, trace_design
@@ -38,10 +39,16 @@ def trace_device(
 
     With `out`, write it there as CSV too.
     """
-    times, volts = (np.asarray(part, float) for part in drive) if isinstance(drive, tuple) else read_drive(Path(drive))
-    samples = trace_design(load_design(design), times, volts, state)
+    design, inputs = design_and_inputs(design)
+    if isinstance(drive, tuple):
+        times, volts = (np.asarray(part, float) for part in drive)
+    else:
+        times, volts = read_drive(data_file(drive))
+        inputs.append(data_file(drive))
+    write = file_writer(out, overwrite, inputs)
+    samples = trace_design(design, times, volts, state)
     if out is not None:
-        text_to(out, "t,v,i,x\n" + "".join(",".join(map(repr, row)) + "\n" for row in samples.tolist()), overwrite)
+        write("t,v,i,x\n" + "".join(",".join(map(repr, row)) + "\n" for row in samples.tolist()))
     return samples
 
 
@@ -53,10 +60,11 @@ def check_device(
     progress: Progress = no_progress,
 ) -> DeviceCheck:
     """Hysteresis, polarity, range, state bounds and read disturb. With `out`, write a folder with a report there."""
-    design = load_design(design)
-    with results_for(out, overwrite):
+    design, inputs = design_and_inputs(design)
+    output = output_at(out, overwrite, inputs, stores=design)
+    with results_for(output, DEVICE_FILES):
         check = DeviceCheck(**vars(check_design(design, progress)))
-    return _saved(check, design_text(design), out, overwrite)
+    return _saved(check, design_text(design), output)
 
 
 def fit_device(
@@ -80,12 +88,14 @@ def fit_device(
     """
     from spicesn.studies.device.fit import fit_sweep
 
-    design, ohms = load_design(design), _quantity("--series", series, partial(parse_quantity, unit="ohm"))
+    design, inputs = design_and_inputs(design)
+    ohms = _quantity("--series", series, partial(parse_quantity, unit="ohm"))
     held = [name.strip().lower().removeprefix("device.") for name in ([hold] if isinstance(hold, str) else hold)]
-    with results_for(out, overwrite):
-        sweep = read_sweep(Path(file), time, voltage, current, sense, ohms)
+    output = output_at(out, overwrite, [*inputs, data_file(file)])
+    with results_for(output, DEVICE_FILES):
+        sweep = read_sweep(data_file(file), time, voltage, current, sense, ohms)
         fit = DeviceFit(**vars(fit_sweep(sweep, design, held, progress)))
-    return _saved(fit, device_section(fit), out, overwrite)
+    return _saved(fit, device_section(fit), output)
 
 
 def fit_variation(
@@ -104,18 +114,20 @@ def fit_variation(
     """
     from spicesn.studies.device.variation import fit_resistances
 
-    later, seconds = None if after is None else Path(after), _quantity("--age", age, parse_age)
-    with results_for(out, overwrite):
-        fit = VariationFit(**vars(fit_resistances(Path(file), later, seconds, resistance, target)))
-    return _saved(fit, variation_section(fit), out, overwrite)
+    later, seconds = None if after is None else data_file(after), _quantity("--age", age, parse_age)
+    output = output_at(out, overwrite, [data_file(file), later] if later else [data_file(file)])
+    with results_for(output, DEVICE_FILES):
+        fit = VariationFit(**vars(fit_resistances(data_file(file), later, seconds, resistance, target)))
+    return _saved(fit, variation_section(fit), output)
 
 
 def verilog_a(design: DesignSource = "quickstart", out: PathName | None = None, *, overwrite: bool = False) -> str:
     """The design's device as a Verilog-A module. With `out`, write it there too."""
-    device = load_design(design).device
-    if not device.has_equations:
+    design, inputs = design_and_inputs(design)
+    if not design.device.has_equations:
         raise InputError("A subcircuit has no equations to export. Choose a model, as in --set device.model=vteam.")
-    return text_to(out, verilog_a_module(device), overwrite)
+    write = file_writer(out, overwrite, inputs)
+    return write(verilog_a_module(design.device))
 
 
 def _quantity(option: str, typed: float | str, parse: Callable[[str], float]) -> float:
@@ -128,11 +140,8 @@ def _quantity(option: str, typed: float | str, parse: Callable[[str], float]) ->
     return value
 
 
-def _saved(result: Result, design: str, out: PathName | None, overwrite: bool) -> Result:
-    if out is None:
+def _saved(result: Result, design: str, output: Output | None) -> Result:
+    if output is None:
         return result
-    with writing_folder(Path(out), overwrite) as folder:
-        (folder / "design.toml").write_text(design, encoding="utf-8")
-        (folder / "report.html").write_text(result.page(), encoding="utf-8")
-        (folder / "results.json").write_text(result.results.as_json(), encoding="utf-8")
-    return replace(result, folder=Path(out))
+    output.write({DESIGN: design, REPORT: result.page(), RESULTS: result.results.as_json()})
+    return replace(result, folder=output.folder)

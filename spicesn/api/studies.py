@@ -4,25 +4,28 @@ Each takes `workers` (local processes; one a core by default) or `scheduler` (a 
 it stores every case as it finishes, so that the same call resumes, and ends by writing its report there.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from spicesn.api.outputs import PathName, results_for
+from spicesn.api.inputs import PathName, design_and_inputs, files_named_in
+from spicesn.api.outputs import output_at, results_for
 from spicesn.api.results import Study
 from spicesn.base.types import Progress, no_progress
-from spicesn.design import load_design
-from spicesn.design.reading import DesignSource
+from spicesn.design import Design, load_design
+from spicesn.design.reading import PATH_KEYS, DesignSource
 from spicesn.store import studies
-from spicesn.store.folders import CASES, writing_folder
-from spicesn.store.studies import Results, write_study
+from spicesn.store.cases import holding_cases
+from spicesn.store.names import CASES, DESIGN, REPORT, STUDY_FILES
+from spicesn.store.studies import Results, study_files
 from spicesn.studies import chip_yield as yields
 from spicesn.studies.budget import BudgetResults, error_budget
 from spicesn.studies.cases import Runner
 from spicesn.studies.paper.results import PaperResults
 from spicesn.studies.paper.study import repeat_paper
 from spicesn.studies.sweep import SweepResults, find_limit, sweep_keys
+from spicesn.studies.sweep_values import values_of
 from spicesn.studies.tune import TuneResults, tune_design
 
 
@@ -35,7 +38,7 @@ class Options(TypedDict, total=False):
 
 def paper(out: PathName | None = None, *, quick: bool = False, **options: Unpack[Options]) -> Study[PaperResults]:
     """Repeat the paper's experiments on the ideal ESN and in circuit, and judge each of its claims."""
-    return _conduct(lambda runner: repeat_paper(quick, runner), out, options)
+    return _conduct(lambda runner: repeat_paper(quick, runner), out, options, names=set(STUDY_FILES) - {DESIGN})
 
 
 def tune(
@@ -48,14 +51,16 @@ def tune(
     **options: Unpack[Options],
 ) -> Study[TuneResults]:
     """Search `trials` candidates, each on `seeds` networks. The result's `design` is the tuned one."""
-    return _conduct(lambda runner: tune_design(load_design(design), trials, seeds, also, runner), out, options)
+    loaded, inputs = design_and_inputs(design)
+    return _conduct(lambda runner: tune_design(loaded, trials, seeds, also, runner), out, options, inputs)
 
 
 def budget(
     design: DesignSource, out: PathName | None = None, *, dies: int = 8, **options: Unpack[Options]
 ) -> Study[BudgetResults]:
     """Rank the design's non-idealities by what they cost."""
-    return _conduct(lambda runner: error_budget(load_design(design), dies, runner), out, options)
+    loaded, inputs = design_and_inputs(design)
+    return _conduct(lambda runner: error_budget(loaded, dies, runner), out, options, inputs, loaded)
 
 
 def sweep(
@@ -67,7 +72,9 @@ def sweep(
     **options: Unpack[Options],
 ) -> Study[SweepResults]:
     """Score the design over one or two keys, as in `{"periphery.adc_bits": [6, 8, 10]}`."""
-    return _conduct(lambda runner: sweep_keys(load_design(design), vary, dies, runner), out, options)
+    loaded, inputs = design_and_inputs(design)
+    inputs += _varied_files(loaded, vary)
+    return _conduct(lambda runner: sweep_keys(loaded, vary, dies, runner), out, options, inputs, loaded)
 
 
 def limit(
@@ -80,30 +87,41 @@ def limit(
     **options: Unpack[Options],
 ) -> Study[SweepResults]:
     """Find where, between the two `ends` of a key, the design's spec stops holding."""
-    return _conduct(lambda runner: find_limit(load_design(design), key, ends, dies, runner), out, options)
+    loaded, inputs = design_and_inputs(design)
+    return _conduct(lambda runner: find_limit(loaded, key, ends, dies, runner), out, options, inputs, loaded)
 
 
 def chip_yield(
     design: DesignSource, out: PathName | None = None, *, chips: int = 100, **options: Unpack[Options]
 ) -> Study[yields.YieldResults]:
     """The share of dies that meet the spec, and how their forecasts decay with age and reads."""
-    return _conduct(lambda runner: yields.chip_yield(load_design(design), chips, runner), out, options)
+    loaded, inputs = design_and_inputs(design)
+    return _conduct(lambda runner: yields.chip_yield(loaded, chips, runner), out, options, inputs, loaded)
+
+
+def _varied_files(design: Design, vary: Mapping[str, Sequence[Any] | str]) -> list[Path]:
+    keys = [key for key in vary if key.strip().lower() in PATH_KEYS]
+    variants = [load_design(design, {key: value}) for key in keys for value in values_of(design, key, vary[key])]
+    return [path for variant in variants for path in files_named_in(variant)]
 
 
 def _conduct(
-    work: Callable[[Runner], studies.Study[Results]], out: PathName | None, options: Options
+    work: Callable[[Runner], studies.Study[Results]],
+    out: PathName | None,
+    options: Options,
+    inputs: Collection[Path] = (),
+    stores: Design | None = None,
+    names: Collection[str] = STUDY_FILES,
 ) -> Study[Results]:
-    overwrite, progress = options.get("overwrite", False), options.get("progress", no_progress)
+    progress = options.get("progress", no_progress)
     log = None if out is None else Path(out, CASES)
-    with results_for(out, overwrite):
-        study: Study[Results] = Study(
-            **vars(work(Runner(options.get("workers"), options.get("scheduler"), log, progress)))
-        )
-    if log is None:
-        return study
-    progress("report", 0)
-    with writing_folder(log.parent, overwrite) as folder:
-        write_study(study, folder)
-        (folder / "report.html").write_text(study.page(), encoding="utf-8")
-    log.unlink()
-    return replace(study, folder=log.parent)
+    runner = Runner(options.get("workers"), options.get("scheduler"), log, progress)
+    output = output_at(out, options.get("overwrite", False), inputs, stores)
+    if output is None:
+        return Study(**vars(work(runner)))
+    output = replace(output, log=CASES)
+    with holding_cases(output.folder / CASES), results_for(output, names):
+        study: Study[Results] = Study(**vars(work(runner)))
+        progress("report", 0)
+        output.write(study_files(study) | {REPORT: study.page()})
+    return replace(study, folder=output.folder)

@@ -1,15 +1,21 @@
 """Reading users' files."""
 
+import os
 from pathlib import Path
 
 from bs4 import UnicodeDammit
 
 from spicesn.base.errors import InputError
+from spicesn.base.names import on_disk
+
+
+def is_file(path: Path) -> bool:
+    return os.path.isfile(on_disk(path))  # noqa: PTH113 (unlike Path.is_file, it takes any text)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
-        with path.open("rb") as file:
+        with on_disk(path).open("rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

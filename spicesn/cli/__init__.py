@@ -1,23 +1,24 @@
-"""The command line: parse, call the API, print."""
-
-import sys
-
-from spicesn.base.errors import SimulationError, SpicesnError
-from spicesn.cli import device, studies
-from spicesn.cli.commands import app
-
-app.add_typer(studies.app)
-app.add_typer(device.app)
+"""The command line: parse, call the API, print. It loads inside `main`, where Ctrl-C and faults are handled."""
 
 
 def main() -> None:
     try:
-        app(prog_name="spicesn")
-    except SpicesnError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
-    except MemoryError:
-        print("Error: out of memory. Lower reservoir.neurons, readout.taps or signal.train_steps.", file=sys.stderr)
-        sys.exit(SimulationError.exit_status)
+        from spicesn.cli.status import status_of
+
+        raise SystemExit(status_of(_command))
     except KeyboardInterrupt:
-        sys.exit(130)
+        raise SystemExit(130) from None
+
+
+def _command() -> None:
+    from spicesn.cli.commands import app
+
+    app(prog_name="spicesn")
+
+
+def __getattr__(name: str) -> object:
+    if name != "app":
+        raise AttributeError(name)
+    from spicesn.cli.commands import app
+
+    return app

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 import spicesn
+from spicesn.cli import device, studies
 from spicesn.cli.options import (
     DesignName,
     EngineName,
@@ -19,6 +20,7 @@ from spicesn.cli.options import (
     chosen_design,
     chosen_folder,
 )
+from spicesn.cli.status import MissedSpec
 
 app = typer.Typer(
     add_completion=False,
@@ -27,6 +29,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(studies.app)
+app.add_typer(device.app)
 
 
 def _show_version(asked: bool) -> None:
@@ -60,7 +64,8 @@ def run(
     with chosen_folder(out, Path(design).stem) as folder, terminal.progress_bar() as progress:
         result = spicesn.run(chosen, folder, overwrite=overwrite, progress=progress)
     terminal.show(result.summary(), result.folder)
-    raise typer.Exit(0 if result.results.meets_spec else 1)
+    if not result.results.meets_spec:
+        raise MissedSpec
 
 
 @app.command()

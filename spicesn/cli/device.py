@@ -30,7 +30,7 @@ def trace(
     """Write t,v,i,x under a given voltage."""
     chosen = chosen_design(design, settings, engine)
     samples = spicesn.trace_device(chosen, drive, state, out, overwrite=overwrite)
-    print(f"Wrote {out}: {len(samples):,} points from the {chosen.engine} engine.")
+    print(f"Wrote {out}: {len(samples):,} points from the {chosen.design.engine} engine.")
 
 
 @app.command()

@@ -10,7 +10,7 @@ import spicesn
 from spicesn.base.errors import InputError
 
 if TYPE_CHECKING:
-    from spicesn.design import Design
+    from spicesn.design.reading import LoadedDesign
 
 DesignName = Annotated[str, Argument(metavar="[DESIGN]", help="A design file, or a preset's name.")]
 Settings = Annotated[
@@ -20,7 +20,7 @@ EngineName = Annotated[str | None, Option("--engine", metavar="ngspice|native", 
 OutFolder = Annotated[
     Path | None, Option("--out", metavar="DIR", help="Folder for the results; by default a new one under runs/.")
 ]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results at --out.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what spicesn wrote at --out, never your own files.")]
 Workers = Annotated[int | None, Option("--workers", metavar="N", help="Local processes; by default one a core.")]
 Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run the cases on this Dask cluster.")]
 
@@ -32,9 +32,12 @@ def key_and_value(option: str, text: str) -> tuple[str, str]:
     return key.strip().lower(), value.strip()
 
 
-def chosen_design(name: str, settings: list[str] | None, engine: str | None = None) -> "Design":
+def chosen_design(name: str, settings: list[str] | None, engine: str | None = None) -> "LoadedDesign":
+    from spicesn.design.reading import LoadedDesign, design_path
+
     overrides = dict(key_and_value("--set", setting) for setting in settings or [])
-    return spicesn.load_design(name, overrides | ({"engine": engine} if engine else {}))
+    design = spicesn.load_design(name, overrides | ({"engine": engine} if engine else {}))
+    return LoadedDesign(design, design_path(name))
 
 
 def chosen_folder(out: Path | None, name: str) -> AbstractContextManager[Path]:

@@ -22,6 +22,7 @@ from spicesn.cli.options import (
     chosen_design,
     key_and_value,
 )
+from spicesn.cli.status import MissedSpec
 
 app = typer.Typer()
 Dies = Annotated[int, Option(metavar="N", help="Dies for each variant.")]
@@ -39,7 +40,8 @@ def _conduct(
         folder = out or unfinished_folder(f"{name}-{request}")
         result = study(out=folder, overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress)
     terminal.show(result.summary(), result.folder)
-    raise typer.Exit(0 if result.results.meets_spec else 1)
+    if not result.results.meets_spec:
+        raise MissedSpec
 
 
 @app.command()

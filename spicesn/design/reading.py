@@ -5,12 +5,13 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from spicesn.base.errors import InputError
 from spicesn.base.files import read_text
+from spicesn.base.names import legible, on_disk
 from spicesn.design.messages import explain, suggestion
 from spicesn.design.schema import LENGTH_KEYS, SYSTEMS, Design, system_name
 
@@ -21,7 +22,18 @@ PATH_KEYS = ("signal.source", *SUBCIRCUIT_KEYS)
 SIGNAL_KEYS = ("signal.dt", "signal.column", "signal.target")
 PRESET_KEYS = ("readout.ridge", *(f"signal.{name}" for name in LENGTH_KEYS))
 
-DesignSource = Design | str | os.PathLike[str]
+# tomllib's time and memory grow with the square of a key's depth.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+
+
+class LoadedDesign(NamedTuple):
+    """A design, perhaps with keys replaced, and the file that it came from."""
+
+    design: Design
+    file: Path | None
+
+
+DesignSource = Design | LoadedDesign | str | os.PathLike[str]
 Overrides = Mapping[str, Any]
 
 
@@ -31,10 +43,12 @@ def preset_names() -> list[str]:
 
 def load_design(source: DesignSource = "quickstart", overrides: Overrides | None = None) -> Design:
     """Read a design file or preset, or copy a `Design`, with keys replaced as in `{"clock.period": "10 ns"}`."""
+    if isinstance(source, LoadedDesign):
+        source = source.design
     if isinstance(source, Design):
         keys = _flatten(source.model_dump(exclude_unset=True))
     else:
-        path = PRESETS / f"{str(source).lower()}.toml" if _is_preset(source) else Path(source)
+        path = design_path(source)
         keys = _anchored(_flatten(_read(path)), path.parent)
     changes = _anchored({name: _typed(value) for name, value in _flatten(overrides or {}).items()}, Path())
     if changes.get("signal.source", keys.get("signal.source")) != keys.get("signal.source"):
@@ -50,6 +64,17 @@ def load_design(source: DesignSource = "quickstart", overrides: Overrides | None
         return Design.model_validate(tree)
     except ValidationError as error:
         raise InputError(explain(error, tree)) from None
+
+
+def with_its_file(source: DesignSource) -> LoadedDesign:
+    """As `load_design`, for a caller that must not write over the design's file."""
+    if isinstance(source, LoadedDesign):
+        return LoadedDesign(load_design(source.design), source.file)
+    return LoadedDesign(load_design(source), None if isinstance(source, Design) else design_path(source))
+
+
+def design_path(source: str | os.PathLike[str]) -> Path:
+    return PRESETS / f"{str(source).lower()}.toml" if _is_preset(source) else on_disk(Path(source))
 
 
 def _is_preset(source: DesignSource) -> bool:
@@ -68,7 +93,11 @@ def _anchored(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
         for name, value in texts.items()
         if _names_a_file(value) or (name in SUBCIRCUIT_KEYS and value.strip().lower() not in ("", "none"))
     }
-    return keys | {name: os.path.abspath(folder / os.path.expanduser(value)) for name, value in paths.items()}  # noqa: PTH100, PTH111
+    return keys | {name: _absolute(path, folder) for name, path in paths.items()}
+
+
+def _absolute(path: str, folder: Path) -> str:
+    return legible(os.path.abspath(folder / os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -80,6 +109,9 @@ def _read(path: Path) -> dict[str, Any]:
     text = read_text(path, MAX_BYTES).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     if not text.strip():
         raise InputError(f"{path} is empty. `spicesn init` writes a design to start from.")
+    if deep := _DEEP_KEY.search(text):
+        number = text.count("\n", 0, deep.start()) + 1
+        raise InputError(f"{path}, line {number}: this key has too many dots. Write keys like clock.period.")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -97,11 +129,13 @@ def _typed(value: Any) -> Any:
         return str(Path(value).absolute())
     if not isinstance(value, str):
         return value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers
+    if _DEEP_KEY.search(value):
+        return legible(value)
     try:
         (typed,) = tomllib.loads(f"value = {value}").values()
     except (ValueError, RecursionError):
-        return value
-    return typed
+        return legible(value)
+    return legible(typed) if isinstance(typed, str) else typed
 
 
 def _flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """A run, in memory and as the files of its folder."""
 
+import io
 import json
-import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,12 @@ from numpy.typing import NDArray
 from spicesn.base.errors import InputError
 from spicesn.design import Design, design_text, load_design
 from spicesn.store.checks import Agreement
-from spicesn.store.folders import VERIFICATION
+from spicesn.store.damage import require_one_run, require_unchanged
+from spicesn.store.names import ARRAYS, DECK, DESIGN, DEVICES, NGSPICE_LOG, RESULTS, VERIFICATION
+from spicesn.store.ownership import is_own, read_record
 from spicesn.store.results import Results
 from spicesn.store.tables import Row, csv_text
+from spicesn.store.unrecorded import UNREADABLE
 
 
 @dataclass(frozen=True)
@@ -29,26 +33,28 @@ class Run:
     folder: Path | None = None
 
 
-def write_run(run: Run, folder: Path) -> None:
-    texts = {
-        "design.toml": design_text(run.design),
-        "circuit.cir": run.netlist,
-        "devices.csv": csv_text(_bench_table(run)),
-        "ngspice.log": run.ngspice_log,
+def run_files(run: Run) -> dict[str, str | bytes]:
+    np.savez(arrays := io.BytesIO(), allow_pickle=False, **run.arrays)
+    files: dict[str, str | bytes] = {
+        DESIGN: design_text(run.design),
+        ARRAYS: arrays.getvalue(),
+        DECK: run.netlist,
+        DEVICES: csv_text(_bench_table(run)),
+        NGSPICE_LOG: run.ngspice_log,
         VERIFICATION: run.verification.as_json() if run.verification else "",
-        "results.json": run.results.as_json(),
+        RESULTS: run.results.as_json(),
     }
-    for name, text in texts.items():
-        if text:
-            (folder / name).write_text(text, encoding="utf-8")
-    np.savez(folder / "arrays.npz", allow_pickle=False, **run.arrays)
+    return {name: content for name, content in files.items() if content}
 
 
 def _bench_table(run: Run) -> Iterator[Row]:
     """Where each weight's memristor is, and the resistance to program it to."""
-    tile, names = run.design.array.tile, ("device_row", "device_column", "target_conductance", "start_conductance")
-    columns = (run.arrays[name].tolist() for name in (*names, "pulses", "programming_failed"))
-    for row, column, target, start, pulses, failed in zip(*columns, strict=False):  # unused cells come last
+    tile = run.design.array.tile
+    arrays = {"programmed_conductance": run.arrays["target_conductance"]} | run.arrays
+    places = ("device_row", "device_column")
+    conductances = ("programmed_conductance", "start_conductance", "target_conductance")
+    columns = (arrays[name].tolist() for name in (*places, *conductances, "pulses", "programming_failed"))
+    for row, column, level, start, exact, pulses, failed in zip(*columns, strict=False):  # unused cells come last
         yield {
             "tile_row": row // tile,
             "tile_column": column // (2 * tile),
@@ -57,31 +63,54 @@ def _bench_table(run: Run) -> Iterator[Row]:
             "from_neuron": row,
             "to_neuron": column // 2,
             "sign": -1 if column % 2 else 1,
-            "target_ohms": 1 / target,
-            "simulated_ohms": 1 / start if start else float("inf"),
+            "target_ohms": _ohms(level),
+            "simulated_ohms": _ohms(start),
             "pulses": pulses,
             "failed": failed,
+            "exact_ohms": _ohms(exact),
         }
+
+
+def _ohms(siemens: float) -> float:
+    return 1 / siemens if siemens else inf
 
 
 def read_run(folder: Path) -> Run:
     try:
-        stored = json.loads((folder / "results.json").read_bytes())
+        stored = json.loads((folder / RESULTS).read_bytes())
         if stored["format_version"] != 1:
             raise InputError(f"{folder} has format version {stored['format_version']}. Upgrade spicesn to read it.")
-        with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
-            log, verification = folder / "ngspice.log", folder / VERIFICATION
-            return Run(
-                design=load_design(folder / "design.toml"),
-                results=Results.model_validate(stored),
-                arrays=dict(arrays),
-                netlist=(folder / "circuit.cir").read_text(encoding="utf-8"),
-                ngspice_log=log.read_text(encoding="utf-8") if log.exists() else "",
-                verification=Agreement.model_validate_json(verification.read_bytes())
-                if verification.exists()
-                else None,
-                folder=folder,
-            )
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"{folder} is not a whole run folder ({cause}). Name one that `spicesn run` wrote.") from None
+        with (folder / ARRAYS).open("rb") as file:
+            arrays = dict(np.load(file, allow_pickle=False))
+        run = Run(
+            design=_stored_design(folder),
+            results=Results.model_validate(stored),
+            arrays=arrays,
+            netlist=(folder / DECK).read_text(encoding="utf-8"),
+            ngspice_log=(folder / NGSPICE_LOG).read_text(encoding="utf-8") if is_own(folder / NGSPICE_LOG) else "",
+            verification=_verification(folder),
+            folder=folder,
+        )
+        require_one_run(folder, run.design, run.results, run.arrays)
+        require_unchanged(folder)
+        return run
+    except UNREADABLE as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"{folder} is not a whole run folder ({cause}). Name one that `spicesn run` wrote, or run the design again."
+        ) from None
+
+
+def _stored_design(folder: Path) -> Design:
+    try:
+        return load_design(folder / DESIGN)
+    except InputError as error:
+        raise ValueError(f"{DESIGN} cannot be read: {error}") from None
+
+
+def _verification(folder: Path) -> Agreement | None:
+    """A verify.json that came from elsewhere says nothing of this run."""
+    path, record = folder / VERIFICATION, read_record(folder)
+    if not path.exists() or (RESULTS in record and VERIFICATION not in record):
+        return None
+    return Agreement.model_validate_json(path.read_bytes())

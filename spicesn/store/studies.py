@@ -60,8 +60,6 @@ class Study(Generic[Results]):
     folder: Path | None = None
 
 
-def write_study(study: Study[Results], folder: Path) -> None:
-    if study.design:
-        (folder / "design.toml").write_text(design_text(study.design), encoding="utf-8")
-    (folder / "results.csv").write_text(csv_text(study.rows), encoding="utf-8")
-    (folder / "results.json").write_text(study.results.as_json(), encoding="utf-8")
+def study_files(study: Study[Results]) -> dict[str, str]:
+    files = {"results.csv": csv_text(study.rows), "results.json": study.results.as_json()}
+    return files | ({"design.toml": design_text(study.design)} if study.design else {})

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from spicesn.base.errors import InputError
+from spicesn.base.names import on_disk
 from spicesn.tables.limits import check_size
 from spicesn.tables.table import Column, Table
 from spicesn.tables.units import split_heading
@@ -12,7 +13,8 @@ from spicesn.tables.units import split_heading
 
 def read_array(path: Path) -> Table:
     try:
-        array = np.lib.format.open_memmap(path, mode="r")  # never unpickles, nor allocates what the header claims
+        # This never unpickles, nor allocates what the header claims.
+        array = np.lib.format.open_memmap(on_disk(path), mode="r")
     except Exception:  # the header is Python source, and a damaged one fails in many ways
         raise InputError(
             f"{path} is not a .npy file of plain numbers. Save it with numpy.save(path, numpy.asarray(values, float))."

@@ -1,11 +1,10 @@
 """From a path to a `Table`."""
 
 import hashlib
-import os
 from pathlib import Path
 
 from spicesn.base.errors import InputError
-from spicesn.base.files import read_bytes
+from spicesn.base.files import is_file, read_bytes
 from spicesn.tables.arrays import read_array
 from spicesn.tables.layout import make_table
 from spicesn.tables.limits import MAX_BYTES
@@ -30,5 +29,5 @@ def checksum(path: Path) -> str:
 
 
 def _require_file(path: Path) -> None:
-    if not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+    if not is_file(path):
         raise InputError(f"There is no file {path}. Check the path.")

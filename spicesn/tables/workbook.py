@@ -7,6 +7,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from spicesn.base.errors import InputError
+from spicesn.base.names import on_disk
 from spicesn.tables.cells import is_value
 from spicesn.tables.grid import Grid, make_grid
 from spicesn.tables.layout import make_table
@@ -17,7 +18,7 @@ from spicesn.tables.table import Table
 def read_workbook(path: Path) -> Table:
     """The visible sheet with the most rows of values: the others tend to be covers and settings."""
     try:
-        sheets = _sheets(path)
+        sheets = _sheets(on_disk(path))
     except InputError:
         raise
     except Exception:  # openpyxl passes on whatever a damaged file causes

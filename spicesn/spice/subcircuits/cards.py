@@ -1,14 +1,13 @@
 """From a file, and those it includes, to the definitions in it."""
 
-import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from spicesn.base.errors import InputError
-from spicesn.base.files import read_text
+from spicesn.base.files import is_file, read_text
 
 MAX_BYTES = 20_000_000  # of all files together
 MAX_FILES = 500
@@ -84,9 +83,18 @@ def read_definitions(path: Path, notes: set[str]) -> Definition:
     return nest[0]
 
 
+def included_files(path: Path) -> list[Path]:
+    """The file and all that it includes, as far as they can be read."""
+    includer = _Includer(set())
+    with suppress(InputError):  # whatever needs the subcircuit will say so
+        list(includer.cards(path))
+    return includer.files
+
+
 class _Includer:
     def __init__(self, notes: set[str]) -> None:
-        self._notes, self._size, self._files = notes, 0, 0
+        self._notes, self._size = notes, 0
+        self.files: list[Path] = []
 
     def cards(self, path: Path, section: str | None = None, depth: int = 0) -> Iterator[Card]:
         """Those of one `.lib` section, or those outside all sections."""
@@ -103,7 +111,7 @@ class _Includer:
                 if not words or depth == MAX_DEPTH:
                     raise card.error(f"name a file, and nest includes at most {MAX_DEPTH} deep, without a loop")
                 included = path.parent / words[0].replace("\\", "/")
-                if not os.path.isfile(included):  # noqa: PTH113 (unlike Path.is_file, it takes any text)
+                if not is_file(included):
                     raise card.error(f"{str(included)!r} is not a file. Paths are relative to the including file")
                 yield from self.cards(included, words[1].lower() if words[1:] else None, depth + 1)
             elif inside == section:
@@ -112,11 +120,12 @@ class _Includer:
             raise InputError(f"{path} has no .lib section {section!r}. Check the name in the file that includes it.")
 
     def _read(self, path: Path) -> list[Card]:
-        if not os.path.isfile(path):  # noqa: PTH113
+        if not is_file(path):
             raise InputError(f"{path} is not a file. Paths in a design are relative to the design file.")
+        self.files.append(path)
         text = read_text(path, MAX_BYTES)
-        self._size, self._files = self._size + len(text), self._files + 1
-        if self._size > MAX_BYTES or self._files > MAX_FILES:
+        self._size += len(text)
+        if self._size > MAX_BYTES or len(self.files) > MAX_FILES:
             raise InputError(
                 f"With {path}, the includes pass {MAX_FILES} files or {MAX_BYTES / 1e6:g} MB. Include less."
             )
