@@ -16,6 +16,7 @@ import pytest
 from conftest import TINY, Bench, as_options, cli, command, tiny
 
 import spicesn
+from spicesn.base.processes import interrupts_held
 from spicesn.spice.deck import Deck, Resolution
 from spicesn.spice.ngspice import Ngspice
 
@@ -200,6 +201,12 @@ def test_ctrl_c_during_an_import_exits_130(module, tmp_path):
 def test_ctrl_c_that_a_library_hides_still_exits_130(body):
     done = main_with_a_doctor_that(body)
     assert (done.returncode, done.stderr.strip()) == (130, "")
+
+
+def test_a_worker_that_is_starting_does_not_see_ctrl_c():
+    with interrupts_held():
+        done = python("import signal; signal.raise_signal(signal.SIGINT); print('unharmed')")
+    assert done.stdout == "unharmed\n" and signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
 
 
 @pytest.mark.parametrize("home_mode", [0o555, 0o1777], ids=["no home", "a home that all can write to"])
