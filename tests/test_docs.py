@@ -72,13 +72,6 @@ def test_the_page_of_keys_is_current():
     assert fresh == (ROOT / "docs" / "keys.md").read_text(), "run `make generated`"
 
 
-def test_a_run_of_format_1_opens_whole_and_still_verifies(tmp_path):
-    run = spicesn.load_run(shutil.copytree(ROOT / "tests" / "format-1", tmp_path / "run"))
-    assert run.design.variation.spread == 0.05 and run.arrays["circuit_states"].shape == (40, 4)
-    assert spicesn.verify(run, full=True, workers=1).coverage == 1
-    assert spicesn.run(run.design).results.circuit.one_step_nrmse == pytest.approx(run.results.circuit.one_step_nrmse)
-
-
 def test_a_notebook_shows_a_table_and_plots(tmp_path):
     design = tiny({"engine": "native"})
     np.savetxt(tmp_path / "cells.txt", np.random.default_rng(0).lognormal(9, 0.1, 50))

@@ -210,9 +210,12 @@ def test_a_single_file_is_replaced_until_it_is_edited(command):
     assert_refused(f"{line} --overwrite", "file is not spicesn's")
 
 
-@pytest.mark.parametrize(
-    "file", ["tests/format-1/design.toml", "tests/format-1/circuit.cir", "netlists/quickstart.cir"]
-)
+def test_a_design_with_no_record_is_the_user_s():
+    shutil.copy(ROOT / "tests/format-1/design.toml", "file")
+    assert_refused("init --out file --overwrite", "file is not spicesn's")
+
+
+@pytest.mark.parametrize("file", ["tests/format-1/circuit.cir", "netlists/quickstart.cir"])
 def test_a_single_file_with_no_record_is_known_by_its_form(file):
     shutil.copy(ROOT / file, "file")
     typed("init --out file --overwrite")

@@ -62,7 +62,7 @@ def test_the_realistic_preset_forecasts_with_every_non_ideality():
     results = spicesn.run("realistic").results
     assert results.agreement.agrees and results.devices == 2 * 64**2 and results.programming.pulses > 256
     assert 49 <= results.circuit.median_valid_steps < results.ideal.median_valid_steps
-    assert results.circuit.median_valid_steps > 2 * results.baselines["no_crossbar"].median_valid_steps
+    assert results.circuit.median_valid_steps > 10 * results.baselines["linear"].median_valid_steps
 
 
 @pytest.mark.parametrize(("preset", "least"), [("rossler", 330), ("chen", 100)])

@@ -13,6 +13,7 @@ from spicesn.store.studies import Interval
 from spicesn.studies.budget import Item, advise
 from spicesn.studies.comparison import Loss, Trial, loss, pooled
 from spicesn.studies.passing import passes
+from spicesn.studies.trials import Case
 
 # Without a window, a slow clock drives some dies' devices out of their range.
 FRAGILE = {"engine": "native", "device.window": "none", "clock.period": "1.1 ms", "variation.programming_error": 0.1}
@@ -107,16 +108,18 @@ def test_no_study_is_judged_on_its_survivors():
     assert not spicesn.sweep(design, {"seed": [0]}, dies=12, workers=1).results.meets_spec
 
 
-def test_tune_misses_its_spec_if_an_unseen_seed_fails():
-    study = spicesn.tune(
-        tiny(FRAGILE | {"clock.period": "0.65 ms", "spec.max_nrmse": 1e6}), trials=8, seeds=1, workers=1
-    )
+def test_tune_misses_its_spec_if_an_unseen_seed_fails(monkeypatch):
+    def fragile(case):
+        return Case(tiny(FRAGILE | {"clock.period": 1})) if case.design.seed == 3 else case
+
+    monkeypatch.setattr(Case, "perform", lambda case, real=Case.perform: real(fragile(case)))
+    study = spicesn.tune(tiny({"engine": "native", "spec.max_nrmse": 1e6}), trials=4, seeds=1, workers=1)
     assert study.results.after.failures and not study.results.meets_spec
     assert "could not be simulated" in study.summary().headline
 
 
 def test_the_typical_die_is_one_of_all_the_dies():
-    study = spicesn.chip_yield(tiny(FRAGILE | {"clock.period": "1.15 ms", "spec.max_nrmse": 1e6}), chips=12, workers=1)
+    study = spicesn.chip_yield(tiny(FRAGILE | {"clock.period": "1.4 ms", "spec.max_nrmse": 1e6}), chips=12, workers=1)
     results = study.results
     assert 6 < len(results.failures) < 12 and results.typical_die in results.failures and not results.meets_spec
     assert study.summary().table.rows[0][-2:] == ["failed", "failed"] and "would pass a dead chip" in said(study)

@@ -12,6 +12,7 @@ from spicesn.report import device_summary
 from spicesn.report.run_summary import run_summary
 from spicesn.report.summary import Summary
 from spicesn.store import device, run, studies
+from spicesn.store.corrections import corrections
 from spicesn.store.studies import Results
 
 
@@ -34,6 +35,11 @@ class Reported(ABC):
 @dataclass(frozen=True)
 class Run(run.Run, Reported):
     """All that a run found. docs/runs.md describes `results` and `arrays`."""
+
+    @property
+    def corrections(self) -> list[str]:
+        """Those made to spicesn's models since this run was stored, as far as they change its figures."""
+        return corrections(self)
 
     def summary(self) -> Summary:
         return run_summary(self)

@@ -80,7 +80,7 @@ def verify(
 
     with terminal.progress_bar() as progress:
         agreement = spicesn.verify(folder, full=full, workers=workers, scheduler=scheduler, progress=progress)
-    print(agreement.sentence())
+    print(agreement.sentence(), *spicesn.load_run(folder).corrections, sep="\n")
     print("Not covered by a replay of tiles: swing, bandwidth, the sum over tiles, tanh, leak and sample-and-hold.")
 
 

@@ -56,6 +56,8 @@ def load_design(source: DesignSource = "quickstart", overrides: Overrides | None
         to_a_file = _is_preset(source) and _names_a_file(changes["signal.source"])
         stale = SIGNAL_KEYS + PRESET_KEYS if to_a_file else SIGNAL_KEYS
         keys = {name: value for name, value in keys.items() if name not in stale}
+    if "signal.forecast_steps" in changes:
+        keys.pop("signal.lengthen", None)
     keys |= changes
     if _names_a_file(keys.get("signal.source")) and not any(keys.get(name) for name in SUBCIRCUIT_KEYS):
         keys.setdefault("readout.ridge", "auto")  # measured data needs anything from 1e-6 to 1,000

@@ -12,9 +12,12 @@ _PREFIXED_UNITS = ("ohm", "S", "s", "V", "m", "F", "Hz", "J", "W")
 
 
 def template_text(design: Design) -> str:
-    """For a user to edit. A file's lengths that nobody has set are comments, so that they still shrink to fit it."""
+    """For a user to edit. Lengths that nobody has set are comments, so that they still shrink or grow to fit."""
     signal = design.signal
-    return design_text(design, unset=set(LENGTH_KEYS) - signal.model_fields_set if signal.is_file else ())
+    unset = set(LENGTH_KEYS if signal.is_file else ["forecast_steps"]) - signal.model_fields_set
+    if "forecast_steps" in unset and signal.lengthen:
+        unset.add("lengthen")  # so that a length which the user then sets is kept
+    return design_text(design, unset)
 
 
 def design_text(design: Design, unset: Collection[str] = ()) -> str:

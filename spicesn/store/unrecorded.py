@@ -29,10 +29,10 @@ _FIT_LINE = re.compile(
 
 
 def is_single_file(path: Path) -> bool:
-    """Whether it is a design, a deck, a Verilog-A module or a trace, as spicesn writes them."""
+    """Whether it is a deck, a Verilog-A module or a trace, as spicesn writes them. A design is there to be edited."""
     try:
         text = _text(path)
-        return _is_design(text) or _is_deck(text) or _is_module(text) or _is_trace(text)
+        return _is_deck(text) or _is_module(text) or _is_trace(text)
     except UNREADABLE:
         return False
 
@@ -67,8 +67,9 @@ def _belongs(path: Path, results: dict[str, Any]) -> bool:
         return "<title>spicesn: " in (page := _text(path)) and page.rstrip().endswith("</html>")
     if path.name == DESIGN and "file" in results:
         return _is_fit(_text(path), results)
-    if path.name == DESIGN and (shown := reported_design(path.parent)):
-        return _text(path) == shown
+    if path.name == DESIGN:
+        shown = reported_design(path.parent)
+        return _text(path) == shown if shown else _is_design(_text(path))
     if path.name == ROWS and "study" in results:
         return _is_table_of_cases(_text(path))
     if path.name == ARRAYS and is_run:

@@ -102,7 +102,7 @@ def crossbar_doubt(circuit: Sequence[Trial], without: Sequence[Trial], free_runn
     if shown and not no_better:
         return None
     doubt = "The crossbar adds nothing" if no_better else "These forecasts do not show that the crossbar adds anything"
-    return f"{doubt} over W = 0: without it the ideal ESN has {figures}."
+    return f"{doubt} over W = 0: an ideal ESN with no crossbar, and none of this chip's flaws, has {figures}."
 
 
 def _valid_steps(scores: Sequence[Score]) -> Floats:

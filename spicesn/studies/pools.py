@@ -11,7 +11,7 @@ import loky
 
 from spicesn import __version__
 from spicesn.base.errors import InputError
-from spicesn.base.processes import exit_with_parent
+from spicesn.base.processes import exit_with_parent, interrupts_held
 
 
 class Pool(NamedTuple):
@@ -25,6 +25,8 @@ def local_pool(workers: int) -> Iterator[Pool]:
     one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
     executor = loky.ProcessPoolExecutor(workers, initializer=_adopt, initargs=(os.getpid(),), env=one_thread)
     try:
+        with interrupts_held():
+            executor.submit(int)  # the first task starts the workers
         yield Pool(executor, workers)
     finally:
         executor.shutdown(kill_workers=True)
