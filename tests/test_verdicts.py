@@ -119,7 +119,9 @@ def test_tune_misses_its_spec_if_an_unseen_seed_fails(monkeypatch):
 
 
 def test_the_typical_die_is_one_of_all_the_dies():
-    study = spicesn.chip_yield(tiny(FRAGILE | {"clock.period": "1.4 ms", "spec.max_nrmse": 1e6}), chips=12, workers=1)
+    study = spicesn.chip_yield(
+        tiny(FRAGILE | {"variation.programming_error": 0.15, "spec.max_nrmse": 1e6}), chips=12, workers=1
+    )
     results = study.results
     assert 6 < len(results.failures) < 12 and results.typical_die in results.failures and not results.meets_spec
     assert study.summary().table.rows[0][-2:] == ["failed", "failed"] and "would pass a dead chip" in said(study)
