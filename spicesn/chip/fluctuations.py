@@ -10,9 +10,9 @@ from spicesn.esn.noise import Noise
 
 
 def hold_noise(chip: Chip) -> float:
-    """Volts rms on a held state: kT/C."""
+    """Volts rms on a held state. It has passed two switched capacitors, and each leaves its own kT/C."""
     capacitance = chip.design.periphery.hold_capacitance
-    return float(np.sqrt(_thermal_energy(chip) / capacitance)) if capacitance else 0.0
+    return float(np.sqrt(2 * _thermal_energy(chip) / capacitance)) if capacitance else 0.0
 
 
 def amplifier_noise(chip: Chip) -> Floats:
