@@ -1,6 +1,7 @@
 """The models on both engines, against closed forms and against SciPy's integration of the published equations."""
 
 import math
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import integrate, optimize, sparse
+from scipy.integrate import solve_ivp
 
 import spicesn
 from spicesn.chip.mapping import map_weights
@@ -162,11 +164,37 @@ def test_compiled_verilog_a_gives_the_published_equations(case, tmp_path, monkey
     spicesn.verilog_a(design(**keys), tmp_path / "device.va")
     module = verilogae.load(str(tmp_path / "device.va"))
     x, v = np.random.default_rng(0).uniform([0.01, -1.5], [0.99, 1.5], (200, 2)).T.copy()
-    for name, exact in zip(("current", "rate"), np.transpose(list(map(law, x, v))), strict=True):
+    for name, exact in zip(("amps", "rate"), np.transpose(list(map(law, x, v))), strict=True):
         function = module.functions[name]
         values = {parameter: module.modelcard[parameter].default for parameter in function.parameters}
         compiled = function.eval(temperature=300.0, voltages={"br_x": x, "br_topbottom": v}, **values)
         assert compiled == pytest.approx(exact, rel=1e-9, abs=1e-18)
+
+
+def test_verilog_a_starts_at_x0_where_the_initial_value_of_an_integral_is_dropped(tmp_path, monkeypatch):
+    """verilogae compiles the rate but runs no transient, so SciPy stands for the simulator's idt, from 0."""
+    verilogae = pytest.importorskip("verilogae")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    text = spicesn.verilog_a("quickstart", tmp_path / "device.va")
+    module = verilogae.load(str(tmp_path / "device.va"))
+    rate, contribution = module.functions["rate"], re.search(r"V\(x\) <\+ (.*);", text)[1]
+    values = {parameter: module.modelcard[parameter].default for parameter in rate.parameters}
+
+    def state(integral):
+        return eval(contribution, {"x0": 0.3, "rate": None, "idt": lambda rate, initial: integral})
+
+    def slope(time, integral):
+        return rate.eval(temperature=300.0, voltages={"br_x": state(integral), "br_topbottom": np.ones(1)}, **values)
+
+    assert state(solve_ivp(slope, (0, 0.5), [0.0], rtol=1e-9).y[0, -1]) == pytest.approx(0.7724, abs=5e-5)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_no_name_in_verilog_a_shadows_a_discipline_or_a_nature(case):
+    disciplines = "logic ddiscrete electrical voltage current magnetic thermal kinematic rotational"
+    natures = "Current Charge Voltage Flux Temperature Power Position Velocity Force I Q V Phi Temp Pwr Pos Vel F"
+    declared = set(re.findall(r"\breal (\w+)", spicesn.verilog_a(design(**CASES[case][0]))))
+    assert "x0" in declared and not declared & {*disciplines.split(), *natures.split()}
 
 
 def test_a_new_file_is_a_new_model(tmp_path):

@@ -9,7 +9,7 @@ from spicesn.netlist.expressions import SpicePrinter, number
 
 
 def verilog_a_module(device: Device) -> str:
-    code = SpicePrinter({x: "V(x)", v: "V(top, bottom)", i: "current"}).doprint
+    code = SpicePrinter({x: "V(x)", v: "V(top, bottom)", i: "amps"}).doprint
     lines = [
         f"// Memristor, written by spicesn: {device.describe()}",
         "// V(x) is its state, from 0 to 1.",
@@ -22,14 +22,15 @@ def verilog_a_module(device: Device) -> str:
         "    parameter real x0 = 0.5 from [0:1];  // State at time zero",
         *(_parameter(device, symbol.name) for symbol in device.values),
         "",
-        "    (*retrieve*) real current;",
+        "    (*retrieve*) real amps;",
         "    (*retrieve*) real rate;",
         "",
         "    analog begin",
-        f"        current = {code(device.current())};",
+        f"        amps = {code(device.current())};",
         f"        rate = {code(device.rate())};",
-        "        I(top, bottom) <+ current;",
-        "        V(x) <+ idt(rate, x0);",
+        "        I(top, bottom) <+ amps;",
+        "        // x0 stands outside idt, because some simulators drop the initial value of an integral.",
+        "        V(x) <+ x0 + idt(rate, 0);",
         "    end",
         "endmodule",
     ]
