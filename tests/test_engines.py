@@ -2,7 +2,9 @@
 
 import subprocess
 
+import numba
 import numpy as np
+import psutil
 import pytest
 from conftest import Bench, tiny
 from hypothesis import given, settings
@@ -14,6 +16,8 @@ import spicesn
 from spicesn.base.threads import one_numba_thread
 from spicesn.engines.native import threads
 from spicesn.engines.native.engine import NativeEngine
+from spicesn.spice.deck import Deck, Resolution
+from spicesn.spice.ngspice import Ngspice
 
 
 @pytest.mark.parametrize("mapping", ["single", "pair"])
@@ -102,14 +106,37 @@ def test_the_engines_agree_on_random_designs(ngspice, keys):
         assert abs(bench.native() - bench.ngspice(ngspice, level=2)).max() < 1e-4
 
 
+@pytest.mark.skipif(numba.config.NUMBA_NUM_THREADS < 2, reason="needs two threads")
 @pytest.mark.parametrize("wire", [0, 0.5])
 def test_the_number_of_threads_changes_no_bit(wire):
-    keys = {"reservoir.neurons": 300, "reservoir.density": 0.05, "array.row_wire": wire, "clock.period": 1e-5}
+    keys = {"reservoir.neurons": 600, "reservoir.density": 0.02, "array.row_wire": wire, "clock.period": 1e-5}
     bench = Bench(tiny(keys), steps=10)
-    threaded = bench.native()
+
+    def threads_that_worked():
+        return bench.engine._bench.rows.any(axis=1).sum()  # each copies the held states to a row of its own
+
+    threaded, consumption = bench.native(), bench.engine.consumption
+    assert threads_that_worked() >= 2
     with one_numba_thread():
-        assert np.array_equal(bench.native(), threaded)
+        assert np.array_equal(bench.native(), threaded) and bench.engine.consumption == consumption
+    assert threads_that_worked() == 1
     assert abs(threaded - bench.ideal()).max() < (0.1 if wire else 1e-3)
+
+
+def test_ngspice_starts_no_threads_for_transistors():
+    transistors = [f"M{k} gate gate 0 0 n w=1u l=1u" for k in range(8)]
+    lines = [
+        "* BSIM4, which ngspice loads in parallel",
+        ".model n nmos level=14",
+        *transistors,
+        "Vgate gate 0 external",
+    ]
+    with Ngspice() as ngspice:
+        worker = psutil.Process(ngspice._process.pid)
+        before = worker.num_threads()
+        ngspice.start(Deck(lines, ["vgate"], ["vgate#branch"], 1e-6, transistors=True), Resolution(3))
+        assert ngspice.advance(np.array([1e-6]), np.ones((1, 1)))[0, 0] < -1e-6
+        assert worker.num_threads() == before
 
 
 def test_a_chip_resumes_from_its_state():

@@ -10,10 +10,10 @@ STATE_SLACK = 1e-5  # how far integration error may carry a state past the end o
 
 
 class Consumption(NamedTuple):
-    """What the row drivers deliver to the array."""
+    """What the row drivers, the inputs and the bias deliver to the array."""
 
     joules_a_step: float
-    peak_amps: float
+    peak_amps: float  # the sizes of all their currents, summed
 
 
 class CircuitEngine(Engine, Protocol):

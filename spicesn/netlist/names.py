@@ -1,5 +1,7 @@
 """The stable names of a deck's nodes and instances. They are documented: designers probe them."""
 
+import numpy as np
+
 from spicesn.base.types import Ints
 from spicesn.chip import Chip, Layout
 
@@ -40,5 +42,11 @@ def column_currents(layout: Layout, lines: Ints) -> list[str]:
     return [f"v.x{node}.vsense#branch" for node in column_nodes(layout, lines)]
 
 
-def driver_currents(layout: Layout, lines: Ints) -> list[str]:
-    return [f"e.x{node}.ebuffer#branch" for node in row_nodes(layout, lines)]
+def supplies(chip: Chip) -> list[tuple[str, str]]:
+    """The voltage and the branch current of each source that feeds the array: row drivers, inputs and bias."""
+    lines = np.unique(chip.layout.row_line)
+    drivers = zip(lines % chip.layout.shape[0], row_nodes(chip.layout, lines), strict=True)
+    return [
+        *((f"x{row}", f"e.x{node}.ebuffer#branch") for row, node in drivers),
+        *((node, f"v{node}#branch") for node in [*input_nodes(chip), "bias"]),
+    ]

@@ -1,5 +1,6 @@
 """What the worker is asked to simulate, and how finely."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 # KLU permutes the diagonal, so it needs a real pivot threshold; with that threshold the other solver is very slow.
@@ -46,6 +47,9 @@ class Deck:
     sources: list[str]  # the names of its `external` voltage sources, in the order their values will come
     probes: list[str]  # the vectors to read, in ngspice's spelling
     longest_interval: float  # seconds
+    # Sources to meter, each as its node and its branch current. Two more readings then follow the probes: the
+    # joules that they delivered in the interval, and the most that the sizes of their currents summed to.
+    supplies: Sequence[tuple[str, str]] = ()
     transistors: bool = False  # whether small capacitors need error control
     wired: bool = False  # wires fill the matrix, and then KLU is faster
     widening: bool = False  # whether time steps may grow within an interval, once past its first-order start

@@ -20,6 +20,7 @@ import numpy as np
 from PySpice.Spice.NgSpice.Shared import NgSpiceShared, ffi
 
 from spicesn.base.processes import exit_with_parent
+from spicesn.base.types import Floats
 from spicesn.spice.deck import KLU_OPTIONS, Deck, Resolution
 
 MAX_REJECTIONS = 20_000  # of a time step, in one interval: past that ngspice is stuck, though it would never say so
@@ -41,6 +42,21 @@ class Channel:
     def send(self, reply: Any) -> None:
         pickle.dump(reply, self._replies, pickle.HIGHEST_PROTOCOL)
         self._replies.flush()
+
+
+class Meter:
+    """What some sources deliver in one interval, from every time point that ngspice accepts."""
+
+    def __init__(self, start: float) -> None:
+        self.joules = self.peak_amps = 0.0
+        self._time = start
+        self._watts: float | None = None  # the sources jump at the start, so the point before it says nothing
+
+    def add(self, now: float, volts: Floats, amps: Floats) -> None:
+        watts = -float(volts @ amps)  # a branch current flows into its source
+        self.joules += (now - self._time) * (watts if self._watts is None else (self._watts + watts) / 2)
+        self.peak_amps = max(self.peak_amps, abs(amps).sum())
+        self._time, self._watts = now, watts
 
 
 def _die(*exception: Any) -> NoReturn:
@@ -100,7 +116,7 @@ class Simulator(NgSpiceShared):
             self.command("stop when time > 0")
         else:
             self._ends, self._all_levels = request
-            self._samples = np.empty((len(self._ends), len(self._deck.probes)))
+            self._samples = np.empty((len(self._ends), len(self._deck.probes) + 2 * bool(self._deck.supplies)))
             self._interval = 0
             self._begin_interval()
 
@@ -109,6 +125,7 @@ class Simulator(NgSpiceShared):
         self._levels = self._all_levels[self._interval].tolist()
         self._longest_step = (self._end - self._start) / self._substeps
         self._rejections = 0
+        self._meter = Meter(self._start)
         # At a breakpoint ngspice restarts its integration, as a jump in the sources needs. It drops one that
         # rounding has put behind it, so this one lies a few units in the last place ahead.
         self._ngspice_shared.ngSpice_SetBkpt(self._end * (1 + 2e-15))
@@ -137,9 +154,16 @@ class Simulator(NgSpiceShared):
     def _accept_point(self, vectors: Any, count: int) -> None:
         if self._memory is None:
             self._locate(vectors, count)
-        if self._next_deck or self._memory[self._time_offset] < self._end * (1 - 1e-15):
+        if self._next_deck:
             return
-        self._samples[self._interval] = self._memory[self._probe_offsets]
+        now, probes = self._memory[self._time_offset], len(self._probe_offsets)
+        if self._deck.supplies:
+            self._meter.add(now, *self._memory[self._supply_offsets])
+        if now < self._end * (1 - 1e-15):
+            return
+        self._samples[self._interval, :probes] = self._memory[self._probe_offsets]
+        if self._deck.supplies:
+            self._samples[self._interval, probes:] = self._meter.joules, self._meter.peak_amps
         self._interval += 1
         if self._interval < len(self._ends):
             self._begin_interval()
@@ -150,12 +174,15 @@ class Simulator(NgSpiceShared):
     def _locate(self, vectors: Any, count: int) -> None:
         """ngspice keeps each vector's latest value at a fixed address, so one NumPy gather reads all the probes."""
         found = {ffi.string(vector.name).decode(): vector for vector in vectors.vecsa[0:count]}
-        fields = [ffi.addressof(found[name], "creal") for name in ["time", *self._deck.probes]]
+        supplies = [name for supply in self._deck.supplies for name in supply]
+        fields = [ffi.addressof(found[name], "creal") for name in ["time", *self._deck.probes, *supplies]]
         addresses = np.array([int(ffi.cast("uintptr_t", field)) for field in fields])
         lowest = int(addresses.min())
         self._memory = np.frombuffer(ffi.buffer(ffi.cast("char*", lowest), int(addresses.max()) - lowest + 8))
         offsets = (addresses - lowest) // 8
-        self._time_offset, self._probe_offsets = int(offsets[0]), offsets[1:]
+        first_supply = 1 + len(self._deck.probes)
+        self._time_offset, self._probe_offsets = int(offsets[0]), offsets[1:first_supply]
+        self._supply_offsets = offsets[first_supply:].reshape(-1, 2).T
 
     @staticmethod
     def _send_data(vectors: Any, count: int, _id: int, user: Any) -> int:
@@ -191,6 +218,7 @@ def main(library: str, parent: str) -> None:
             return
     channel.send((simulator.ngspice_version or 0, simulator.has_klu))
     simulator.command("set no_mem_check")
+    simulator.command("set num_threads=1")  # its threads for transistors spin, and slow other workers up to tenfold
     request = channel.receive()
     while request:
         request = simulator.simulate(*request)

@@ -10,11 +10,13 @@ from spicesn.engines.circuit import STATE_SLACK
 from spicesn.engines.compiling import inlined, inner
 from spicesn.engines.native import wires
 from spicesn.engines.native.law import evaluate, tangent
+from spicesn.engines.native.meter import BACK_AMPS, CLOSING_AMPS, OPENING_AMPS, WATTS, allow_for_droop, mean_watts
 from spicesn.engines.native.packing import Columns, Constants, Devices
 from spicesn.engines.native.wiring import Wiring
 from spicesn.engines.neurons import add_inputs
 
 MOVE_TOLERANCE = 1e-6  # in x, and relative in conductance: of a move too small to matter, and of a substep's error
+USUAL_WEIGHT = 4.0  # at most
 MAX_NEWTON = 60
 MAX_SUBSTEPS = 1_000_000
 SCRATCH_ROWS = 12 + wires.SCRATCH_ROWS
@@ -34,7 +36,8 @@ class Block(NamedTuple):
     constants: Constants
     scratch: Floats
     tolerance: float  # of the wires
-    meter: Floats  # gets the power that the rows deliver, and the sum of the cells' currents
+    reading: Floats  # for the meter, of this phase
+    hold_reading: Floats
 
 
 # The rows of the scratch array.
@@ -92,11 +95,32 @@ def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_)
     return False
 
 
+@inlined
+def _read_drivers(block: Block, held: Floats, level: float) -> None:
+    """The reading, driver by driver: cells of one row that flow opposite ways cancel before they reach it."""
+    levels, to_row_order = block.wiring.row_levels[block.number], block.wiring.to_row_order[block.number]
+    current, flow, row = _cells(block, CURRENT), _cells(block, FLOW), block.devices.row[block.number]
+    for k in range(len(flow)):
+        flow[k] = current[to_row_order[k]]
+    wires.gather_flow(levels, flow)
+    power = amps = 0.0
+    for k in range(levels[1]):
+        power += held[row[to_row_order[k]]] * flow[k]
+        amps += abs(flow[k])
+    block.reading[WATTS], block.reading[CLOSING_AMPS] = level * block.constants.read_voltage * power, amps
+
+
+@inlined
+def _strictness(block: Block, amps: float) -> float:
+    """A cell that carries many times the current of a usual weight is held to a tolerance that much tighter."""
+    return max(1.0, abs(amps) * block.constants.feedback_resistance / (USUAL_WEIGHT * block.constants.read_voltage))
+
+
 @inner
 def _settle(
     key: int, block: Block, state: Floats, held: Floats, level: float, warm: bool | np.bool_, seconds: float
 ) -> int:
-    """Fill CURRENT, RATE and the meter for these states, and move them by one Euler step of `seconds`.
+    """Fill CURRENT, RATE and the reading for these states, and move them by one Euler step of `seconds`.
 
     Returns how many moved too far for that to be exact; -1 on failure.
     """
@@ -111,11 +135,14 @@ def _settle(
         amps, speed, weight = evaluate(key, parameters, state[k], volts[k])
         amps, speed = gain[k] * amps, pace[k] * speed
         moved = state[k] + seconds * speed
-        too_far += not ((seconds * weight * abs(speed) <= MOVE_TOLERANCE) & (abs(moved - 0.5) <= 0.5 + STATE_SLACK))
+        move = seconds * weight * abs(speed) * _strictness(block, amps)
+        too_far += not ((move <= MOVE_TOLERANCE) & (abs(moved - 0.5) <= 0.5 + STATE_SLACK))
         watts += abs(source[k] * amps)
         total += abs(amps)
         current[k], rate[k], state[k] = amps, speed, moved
-    block.meter[0], block.meter[1] = watts, total
+    block.reading[WATTS], block.reading[CLOSING_AMPS] = watts, total
+    if block.constants.backflow:
+        _read_drivers(block, held, level)
     return too_far
 
 
@@ -123,11 +150,13 @@ def _settle(
 def _integrate(key: int, block: Block, held: Floats, droop: float, seconds: float) -> int:
     """Heun's method with Euler's as its error estimate, solving the wires again at every stage."""
     state, rate = block.devices.state[block.number], _cells(block, RATE)
-    trial, first_rate = _cells(block, TRIAL), _cells(block, FIRST_RATE)
+    trial, first_rate, current = _cells(block, TRIAL), _cells(block, FIRST_RATE), _cells(block, CURRENT)
     left = step = seconds
+    joules = 0.0
     for _ in range(MAX_SUBSTEPS):
         for k in range(len(rate)):
             first_rate[k] = rate[k]
+        first_watts = block.reading[WATTS]
         while True:
             for k in range(len(rate)):  # beyond its range a device may have a negative resistance
                 trial[k] = min(max(state[k] + step * first_rate[k], 0.0), 1.0)
@@ -135,7 +164,7 @@ def _integrate(key: int, block: Block, held: Floats, droop: float, seconds: floa
                 return UNCONVERGED
             error = 1e-9
             for k in range(len(rate)):
-                weight = evaluate(key, block.parameters, trial[k], 0.0)[2]
+                weight = evaluate(key, block.parameters, trial[k], 0.0)[2] * _strictness(block, current[k])
                 overshoot = abs(state[k] + step * first_rate[k] - trial[k])
                 error = max(error, (weight * step / 2 * abs(rate[k] - first_rate[k]) + overshoot / 20) / MOVE_TOLERANCE)
             if error <= 1:
@@ -147,7 +176,9 @@ def _integrate(key: int, block: Block, held: Floats, droop: float, seconds: floa
             state[k] += step / 2 * (first_rate[k] + rate[k])
             if not -STATE_SLACK <= state[k] <= 1 + STATE_SLACK:
                 return OUT_OF_RANGE
+        joules += step * mean_watts(first_watts, block.reading[WATTS], droop * step)
         if step >= left:
+            block.reading[WATTS] = joules / seconds
             return OK
         left -= step
         step = min(left, step * min(4.0, 0.9 / math.sqrt(error)))
@@ -194,6 +225,18 @@ def _amplify(block: Block, share: float, summed: Floats) -> None:
 
 
 @inlined
+def _note_back_amps(block: Block) -> None:
+    """What the columns' own volts take off the current of each input and of the bias."""
+    columns, constants, index = block.columns, block.constants, block.number
+    offset, total = columns.offset[index], columns.current[index]
+    for source in range(columns.fixed.shape[1]):
+        fixed, back = columns.fixed[index, source], 0.0
+        for k in range(columns.lines[index]):
+            back += fixed[k] * (offset[k] + constants.input_resistance * total[k])
+        block.reading[BACK_AMPS + source] = back / constants.read_voltage
+
+
+@inlined
 def run_phase(key: int, block: Block, phase: Floats, held: Floats, inputs: Floats, warm: bool, summed: Floats) -> int:
     """`phase` is a `Phase`."""
     seconds, droop, level, lag = phase[0], phase[1] * block.constants.droop, phase[2], phase[3]
@@ -202,15 +245,24 @@ def run_phase(key: int, block: Block, phase: Floats, held: Floats, inputs: Float
     too_far = _settle(key, block, state, held, level, warm, seconds)
     if too_far < 0:
         return UNCONVERGED
+    reading = block.reading
+    reading[OPENING_AMPS] = reading[CLOSING_AMPS]
     if too_far:
         for k in range(len(rate)):  # take that step back
             state[k] -= seconds * rate[k]
         if droop and _settle(key, block, state, held, 1.0, WARM, 0.0) < 0:
             return UNCONVERGED
+        reading[OPENING_AMPS] = reading[CLOSING_AMPS]
         status = _integrate(key, block, held, droop, seconds)
         if status != OK:
             return status
+        watts = reading[WATTS]
         if droop and _settle(key, block, state, held, level, WARM, 0.0) < 0:
             return UNCONVERGED
+        reading[WATTS] = watts
+    elif droop * seconds:
+        allow_for_droop(reading, block.hold_reading, level, droop * seconds)
     _amplify(block, 1 - lag, summed)
+    if block.constants.lifted:
+        _note_back_amps(block)
     return OK

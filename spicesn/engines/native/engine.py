@@ -11,7 +11,7 @@ from spicesn.base.types import Floats
 from spicesn.chip import Chip, ChipState
 from spicesn.chip.fluctuations import Fluctuations
 from spicesn.engines.circuit import Consumption, StateRangeError
-from spicesn.engines.native import array, stepping
+from spicesn.engines.native import array, meter, stepping
 from spicesn.engines.native.law import law_of
 from spicesn.engines.native.packing import Phase, pack, phases
 from spicesn.engines.native.threads import ThreadChooser
@@ -38,7 +38,7 @@ class NativeEngine:
         law, network, periphery = law_of(chip.device), chip.network, chip.design.periphery
         self._packed = packed = pack(chip, start, law.ohmic, by_tile=probed)
         packed.devices.pace[:] *= hurry
-        self._first_step = start.step
+        self._period = chip.period
         droop = float(np.exp(-periphery.hold_droop * chip.period / 2))
         schedule = phases(chip)
         if probed and schedule[-1].level != droop:
@@ -60,14 +60,22 @@ class NativeEngine:
             phases=np.array(schedule, dtype=float),
             scratch=aligned((threads, array.SCRATCH_ROWS, width)),
             rows=aligned((threads, network.neurons)),
-            readings=np.zeros((blocks, len(schedule), 8)),
-            totals=np.array([0.0, 0.0, start.step]),
+            steps=np.array([start.step]),
         )
+        self._meter = meter.new_meter(chip, blocks, len(schedule))
         self._fluctuations = Fluctuations(chip, max(start.step - 1, 0))
         if start.step and (earlier := self._fluctuations.take(1)[2][0]).size:  # it lasts through the hold phase
             packed.devices.gain[:] *= 1 + earlier[packed.devices.number]
         self._calm = (np.empty((1, 0)),) * 3
-        parts = (packed.wiring, packed.devices, packed.columns, packed.constants, self._neurons, self._bench)
+        parts = (
+            packed.wiring,
+            packed.devices,
+            packed.columns,
+            packed.constants,
+            self._neurons,
+            self._bench,
+            self._meter,
+        )
         # Bound to one signature, because numba would take longer to type these arguments than to run a step.
         signature = tuple(map(numba.typeof, (law.parameters, *parts, *self._calm, *self._calm)))
         self._run: Callable[..., int] = partial(
@@ -87,7 +95,7 @@ class NativeEngine:
     def state(self) -> ChipState:
         """At the instant of the last sample."""
         neurons, devices = self._neurons, self._packed.devices.state.take(self._packed.device_places)
-        step = int(self._bench.totals[stepping.STEPS])
+        step = int(self._bench.steps[0])
         return ChipState(step, neurons.held.copy(), neurons.summed.copy(), neurons.inputs.copy(), devices)
 
     @property
@@ -97,5 +105,5 @@ class NativeEngine:
 
     @property
     def consumption(self) -> Consumption:
-        joules, peak_amps, steps = self._bench.totals
-        return Consumption(joules / (steps - self._first_step), peak_amps)
+        joules, seconds, peak_amps = self._meter.totals
+        return Consumption(joules / seconds * self._period, peak_amps)

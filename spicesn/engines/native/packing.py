@@ -45,6 +45,7 @@ class Constants(NamedTuple):
     droop: float
     coupled: bool  # whether any resistance is in series with the devices
     lifted: bool  # whether the columns can leave 0 V
+    backflow: bool  # whether a cell's current can oppose its row's voltage
     ohmic: bool
 
 
@@ -80,8 +81,9 @@ def pack(chip: Chip, start: ChipState, ohmic: bool, by_tile: bool) -> Packed:
     signs = np.ones(layout.shape[1]) if by_tile else 1.0 - 2 * (np.arange(layout.shape[1]) % 2)
     fixed = np.array([np.bincount(merged, signs[amplifiers.column] * source) for source in amplifiers.fixed])
 
-    tiles_a_block = -(-2 * COUPLED_NEURONS // layout.tile_shape[1])
-    columns_a_block = tiles_a_block * layout.tile_shape[1] if shared else 2 * BLOCK_NEURONS
+    backflow = shared or lifted  # then a block holds whole tiles, and so all the cells of its row drivers
+    tiles_a_block = -(-2 * (COUPLED_NEURONS if shared else BLOCK_NEURONS) // layout.tile_shape[1])
+    columns_a_block = tiles_a_block * layout.tile_shape[1] if backflow else 2 * BLOCK_NEURONS
     fixed_conductance = fixed.sum(axis=0)
     end_ohms = amplifiers.input_resistance / (1 + amplifiers.input_resistance * fixed_conductance)
     blocks = groups(layout.column // columns_a_block)
@@ -121,6 +123,7 @@ def pack(chip: Chip, start: ChipState, ohmic: bool, by_tile: bool) -> Packed:
             droop=float(periphery.hold_droop),
             coupled=coupled,
             lifted=lifted,
+            backflow=backflow,
             ohmic=ohmic,
         ),
         _places(numbers, number.shape[1], len(layout)),

@@ -5,16 +5,14 @@ from typing import Any, NamedTuple
 
 import numba
 
-from spicesn.base.types import Floats
+from spicesn.base.types import Floats, Ints
 from spicesn.engines.compiling import inner
 from spicesn.engines.native.array import OK, Block, run_phase
 from spicesn.engines.native.law import compile_for
+from spicesn.engines.native.meter import STATUS, Meter, add_half_period
 from spicesn.engines.native.packing import Columns, Constants, Devices
 from spicesn.engines.native.wiring import Wiring
 from spicesn.engines.neurons import update_neurons
-
-WATTS, AMPS, STATUS = range(3)  # of a block's readings, which are padded to a cache line each
-JOULES, PEAK_AMPS, STEPS = range(3)  # of the totals
 
 
 class Neurons(NamedTuple):
@@ -31,8 +29,7 @@ class Bench(NamedTuple):
     phases: Floats  # (phase, field of `Phase`)
     scratch: Floats  # (thread, row, cell)
     rows: Floats  # (thread, neuron): its own copy of the held states
-    readings: Floats  # (block, phase, reading)
-    totals: Floats
+    steps: Ints  # (1,): since power-on
 
 
 @inner
@@ -46,6 +43,7 @@ def _run_blocks(
     constants: Constants,
     neurons: Neurons,
     bench: Bench,
+    meter: Meter,
     inputs: Floats,
     read_noise: Floats,
 ) -> None:
@@ -54,11 +52,12 @@ def _run_blocks(
     held = bench.rows[thread]
     for k in range(len(neurons.held)):  # another core wrote these, and they come over fastest in order
         held[k] = neurons.held[k]
-    first_phase = 1 if len(bench.phases) > 1 and bench.totals[STEPS] == 0 else 0  # power-on skips a hold phase
+    first_phase = 1 if len(bench.phases) > 1 and bench.steps[0] == 0 else 0  # power-on skips a hold phase
     for index in range(thread * blocks // threads, (thread + 1) * blocks // threads):
         summed = neurons.summed[columns.neuron_range[index, 0] : columns.neuron_range[index, 1]]
+        hold = meter.readings[index, 0]
         for number in range(first_phase, len(bench.phases)):
-            phase, reading = bench.phases[number], bench.readings[index, number]
+            phase, reading = bench.phases[number], meter.readings[index, number]
             if phase[1] and len(read_noise):
                 gain, rest_gain, device = devices.gain[index], devices.rest_gain[index], devices.number[index]
                 for k in range(len(gain)):
@@ -67,24 +66,29 @@ def _run_blocks(
                 summed[k] *= phase[3]
             present = inputs if phase[1] else neurons.inputs
             warm = number > first_phase
-            block = Block(index, parameters, wiring, devices, columns, constants, scratch, phase[4], reading)
+            block = Block(index, parameters, wiring, devices, columns, constants, scratch, phase[4], reading, hold)
             reading[STATUS] = run_phase(key, block, phase, held, present, warm, neurons.summed)
 
 
 @inner
 def _finish_period(
-    neurons: Neurons, bench: Bench, inputs: Floats, noise: Floats, at_tanh: Floats, on_hold: Floats, state: Floats
+    neurons: Neurons,
+    bench: Bench,
+    meter: Meter,
+    inputs: Floats,
+    noise: Floats,
+    at_tanh: Floats,
+    on_hold: Floats,
+    state: Floats,
 ) -> int:
-    totals = bench.totals
     for number in range(len(bench.phases)):
-        amps = 0.0
-        for reading in bench.readings[:, number]:
+        for reading in meter.readings[:, number]:
             if reading[STATUS] != OK:
                 return int(reading[STATUS])
-            totals[JOULES] += reading[WATTS] * bench.phases[number, 0]
-            amps += reading[AMPS]
-        totals[PEAK_AMPS] = max(totals[PEAK_AMPS], amps)
-    totals[STEPS] += 1
+    if bench.steps[0]:  # power-on skips a hold phase
+        add_half_period(meter, 0, neurons.inputs)
+    add_half_period(meter, min(1, len(bench.phases) - 1), inputs)  # one phase may stand for both halves
+    bench.steps[0] += 1
     for k in range(len(at_tanh)):
         neurons.drive[k] = neurons.summed[k] + at_tanh[k]
     drive = neurons.drive if len(at_tanh) else neurons.summed
@@ -111,6 +115,7 @@ def stepper(key: int, threaded: bool) -> Any:
         constants: Constants,
         neurons: Neurons,
         bench: Bench,
+        meter: Meter,
         at_tanh: Floats,
         on_hold: Floats,
         read_noise: Floats,
@@ -123,8 +128,10 @@ def stepper(key: int, threaded: bool) -> Any:
             now, reads = inputs[step], read_noise[row]
             for thread in numba.prange(len(bench.scratch)):
                 own = numba.int64(thread)
-                _run_blocks(key, own, parameters, wiring, devices, columns, constants, neurons, bench, now, reads)
-            status = _finish_period(neurons, bench, now, noise[step], at_tanh[row], on_hold[row], states[step])
+                _run_blocks(
+                    key, own, parameters, wiring, devices, columns, constants, neurons, bench, meter, now, reads
+                )
+            status = _finish_period(neurons, bench, meter, now, noise[step], at_tanh[row], on_hold[row], states[step])
             if status != OK:
                 return status
         return OK

@@ -1,5 +1,7 @@
 """The ngspice engine: the whole circuit in one persistent transient."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from spicesn.base.errors import SimulationError
@@ -14,6 +16,7 @@ from spicesn.netlist.stimulus import Stimulus
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
 
+JOULES, PEAK_AMPS = -2, -1  # the readings that follow the probes
 PHASES = np.eye(2)  # the sample and hold clocks, in each half of a period
 TRANSISTOR_INSTANT = 1e-5  # in a shorter step, rounding in their capacitors' currents stops Newton's method
 INSTANT = 1e-9  # of an interval: ngspice gives no point at time zero, so the start is read this soon after
@@ -26,20 +29,17 @@ class NgspiceEngine:
         self._ngspice, self._chip, self._stimulus = ngspice, chip, Stimulus(chip, start.step)
         self._first_step, self._steps, self._inputs = start.step, 0, start.inputs
         self._joules = self._peak_amps = 0.0
-        neurons, drivers = range(chip.network.neurons), np.unique(chip.layout.row_line)
-        self._driven_rows = drivers % chip.network.neurons
-        lagging = chip.design.amplifiers_lag
+        neurons, lagging = range(chip.network.neurons), chip.design.amplifiers_lag
         self._own = OwnStates(chip.device, chip, start) if isinstance(chip.device, Subcircuit) else None
         probes = (
             [f"x{k}" for k in neurons],
             [f"xneuron{k}.lagged" if lagging else f"sum{k}" for k in neurons],
             self._own.probes if self._own else names.device_states(chip.layout),
-            names.driver_currents(chip.layout, drivers),
         )
         edges = np.cumsum([0, *map(len, probes)])
-        self._held, self._summed, self._devices, self._drivers = map(slice, edges, edges[1:])
+        self._held, self._summed, self._devices = map(slice, edges, edges[1:])
         deck = reservoir_deck(chip, start, self._stimulus, [name for group in probes for name in group])
-        ngspice.start(deck, resolution)
+        ngspice.start(replace(deck, supplies=names.supplies(chip)), resolution)
         instant = TRANSISTOR_INSTANT if deck.transistors else INSTANT
         self._latest = ngspice.advance(np.array([instant * chip.period]), np.zeros((1, len(deck.sources))))[0]
         if self._own and self._own.has_node:
@@ -52,15 +52,15 @@ class NgspiceEngine:
         half = self._chip.period / 2
         ends = half * np.arange(2 * self._steps + 1, 2 * (self._steps + len(inputs)) + 1)
         probes = self._ngspice.advance(ends, _levels(self._stimulus.volts(inputs, noise)))
+        # Just after the rows have changed, a device's current may hold a capacitor's too.
+        settled = probes[:: 2 if self._own and self._own.reactive else 1]
         if self._own:
-            # Just after the rows have changed, a device's current may hold a capacitor's too.
-            self._own.follow(probes[:: 2 if self._own.reactive else 1, self._devices], self._ngspice)
+            self._own.follow(settled[:, self._devices], self._ngspice)
         else:
             check_range(probes[:, self._devices], self._ngspice)
         np.divide(probes[1::2, self._held], self._chip.read_voltage, out=states)
-        amps = probes[:, self._drivers]
-        self._joules -= half * float(np.vdot(probes[:, self._driven_rows], amps))
-        self._peak_amps = max(self._peak_amps, abs(amps).sum(axis=1).max())
+        self._joules += probes[:, JOULES].sum()
+        self._peak_amps = max(self._peak_amps, settled[:, PEAK_AMPS].max())
         self._latest, self._inputs = probes[-1], inputs[-1].copy()
         self._steps += len(inputs)
 

@@ -21,6 +21,7 @@ TOLERANCE = 5e-5  # in units of the state
 DYNAMIC_TOLERANCE = 5e-4  # where amplifiers settle or held voltages droop within a period
 FINEST_LEVEL = 5
 TIGHTER_BY = 2  # levels
+ENERGY_TOLERANCE = 1e-3  # relative
 
 
 class UnconvergedError(SimulationError):
@@ -33,12 +34,18 @@ def perform_converged(
     if isinstance(chip.device, Subcircuit):
         check_programmed(ngspice, chip.device, chip.cells.states)
     with Ngspice() as second_opinion:
-        for level in range(FINEST_LEVEL + 1):
+        for level in range(_coarsest_level(chip), FINEST_LEVEL + 1):
             try:
                 return _attempt(ngspice, second_opinion, experiment, chip, ideal_readout, level, progress)
             except (UnconvergedError, StateRangeError) as error:
                 cause = str(error)
     raise SimulationError(f"Even at the finest time step, this run cannot be trusted. {cause}", ngspice.log())
+
+
+def _coarsest_level(chip: Chip) -> int:
+    """A phase's first time step is metered at its end, and so misses what drooping rows delivered before."""
+    missed = chip.design.periphery.hold_droop * chip.period / 4  # at level 0, as a share of a period's energy
+    return next((level for level in range(FINEST_LEVEL) if missed / 4**level <= ENERGY_TOLERANCE), FINEST_LEVEL)
 
 
 def _attempt(
