@@ -9,17 +9,19 @@ from spicesn.base.types import Floats
 from spicesn.engines.circuit import STATE_SLACK
 from spicesn.engines.compiling import inlined, inner
 from spicesn.engines.native import wires
-from spicesn.engines.native.law import evaluate, tangent
+from spicesn.engines.native.law import end_weight, evaluate, tangent
 from spicesn.engines.native.meter import BACK_AMPS, CLOSING_AMPS, OPENING_AMPS, WATTS, allow_for_droop, mean_watts
 from spicesn.engines.native.packing import Columns, Constants, Devices
 from spicesn.engines.native.wiring import Wiring
 from spicesn.engines.neurons import add_inputs
 
 MOVE_TOLERANCE = 1e-6  # in x, and relative in conductance: of a move too small to matter, and of a substep's error
-USUAL_WEIGHT = 4.0  # at most
+THIRD_STAGE_FROM = 0.05  # of that tolerance
+USUAL_WEIGHT = 4.0  # the largest, in units of 1 / feedback_resistance
+OPEN_WEIGHT = 1e-8  # a cell with less is as good as open
 MAX_NEWTON = 60
 MAX_SUBSTEPS = 1_000_000
-SCRATCH_ROWS = 12 + wires.SCRATCH_ROWS
+SCRATCH_ROWS = 13 + wires.SCRATCH_ROWS
 
 OK, UNCONVERGED, OUT_OF_RANGE, TOO_FAST = range(4)
 WARM = np.True_  # not a literal, for which numba would compile everything again
@@ -41,7 +43,7 @@ class Block(NamedTuple):
 
 
 # The rows of the scratch array.
-SOURCE, VOLTS, CURRENT, RATE, TRIAL, FIRST_RATE, OHMS, KNEE, LOAD, FLOW, LIFT, FIXED, SOLVER = range(13)
+SOURCE, VOLTS, CURRENT, RATE, TRIAL, FIRST_RATE, SLOPE, OHMS, KNEE, LOAD, FLOW, LIFT, FIXED, SOLVER = range(14)
 
 
 @inlined
@@ -69,13 +71,16 @@ def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_)
     source, volts, current = _cells(block, SOURCE), _cells(block, VOLTS), _cells(block, CURRENT)
     ohms, knee, load, drive = _cells(block, OHMS), _cells(block, KNEE), _cells(block, LOAD), _cells(block, FLOW)
     gain, series, parameters = block.devices.gain[block.number], block.devices.series[block.number], block.parameters
+    # The solver's residual hardly weighs an open cell, whose voltage would then be noise. Newton's method reaches
+    # the same answer along a steeper tangent.
+    least_slope = OPEN_WEIGHT / block.constants.feedback_resistance
     if not warm:
         for k in range(len(source)):
             volts[k] = source[k]
     for iteration in range(MAX_NEWTON):
         for k in range(len(source)):  # the device's tangent: volts = knee + ohms current
             amps, slope = tangent(key, parameters, state[k], volts[k])
-            ohms[k] = 1 / (gain[k] * slope + 1e-30)
+            ohms[k] = 1 / max(gain[k] * slope, least_slope)
             knee[k] = volts[k] - ohms[k] * gain[k] * amps
         for k in range(len(source)):
             load[k], drive[k] = ohms[k] + series[k], source[k] - knee[k]
@@ -135,6 +140,7 @@ def _settle(
         amps, speed, weight = evaluate(key, parameters, state[k], volts[k])
         amps, speed = gain[k] * amps, pace[k] * speed
         moved = state[k] + seconds * speed
+        weight += end_weight(key, parameters, state[k], 0.0)
         move = seconds * weight * abs(speed) * _strictness(block, amps)
         too_far += not ((move <= MOVE_TOLERANCE) & (abs(moved - 0.5) <= 0.5 + STATE_SLACK))
         watts += abs(source[k] * amps)
@@ -148,9 +154,13 @@ def _settle(
 
 @inlined
 def _integrate(key: int, block: Block, held: Floats, droop: float, seconds: float) -> int:
-    """Heun's method with Euler's as its error estimate, solving the wires again at every stage."""
-    state, rate = block.devices.state[block.number], _cells(block, RATE)
-    trial, first_rate, current = _cells(block, TRIAL), _cells(block, FIRST_RATE), _cells(block, CURRENT)
+    """Heun's method with Euler's as its error estimate, solving the wires again at every stage.
+
+    A device that runs away to R_on magnifies every earlier error ten thousand times. So a substep that is not far
+    inside the tolerance gets a third stage, which makes it Shu and Osher's method of the third order.
+    """
+    state, rate, current = block.devices.state[block.number], _cells(block, RATE), _cells(block, CURRENT)
+    trial, first_rate, slope = _cells(block, TRIAL), _cells(block, FIRST_RATE), _cells(block, SLOPE)
     left = step = seconds
     joules = 0.0
     for _ in range(MAX_SUBSTEPS):
@@ -160,11 +170,14 @@ def _integrate(key: int, block: Block, held: Floats, droop: float, seconds: floa
         while True:
             for k in range(len(rate)):  # beyond its range a device may have a negative resistance
                 trial[k] = min(max(state[k] + step * first_rate[k], 0.0), 1.0)
-            if _settle(key, block, trial, held, math.exp(-droop * (seconds - left + step)), WARM, 0.0) < 0:
+            level = math.exp(-droop * (seconds - left + step))
+            if _settle(key, block, trial, held, level, WARM, 0.0) < 0:
                 return UNCONVERGED
             error = 1e-9
             for k in range(len(rate)):
-                weight = evaluate(key, block.parameters, trial[k], 0.0)[2] * _strictness(block, current[k])
+                weight = evaluate(key, block.parameters, trial[k], 0.0)[2]
+                weight += end_weight(key, block.parameters, state[k], 0.0)
+                weight *= _strictness(block, current[k])
                 overshoot = abs(state[k] + step * first_rate[k] - trial[k])
                 error = max(error, (weight * step / 2 * abs(rate[k] - first_rate[k]) + overshoot / 20) / MOVE_TOLERANCE)
             if error <= 1:
@@ -172,11 +185,23 @@ def _integrate(key: int, block: Block, held: Floats, droop: float, seconds: floa
             step *= max(0.05, 0.9 / math.sqrt(error))
             if not step > 1e-15 * seconds:
                 return TOO_FAST
+        joules += step * mean_watts(first_watts, block.reading[WATTS], droop * step)
         for k in range(len(rate)):
-            state[k] += step / 2 * (first_rate[k] + rate[k])
+            slope[k] = (first_rate[k] + rate[k]) / 2
+        if error > THIRD_STAGE_FROM:
+            for k in range(len(rate)):
+                trial[k] = min(max(state[k] + step / 2 * slope[k], 0.0), 1.0)
+            if _settle(key, block, trial, held, math.exp(-droop * (seconds - left + step / 2)), WARM, 0.0) < 0:
+                return UNCONVERGED
+            for k in range(len(rate)):
+                slope[k] = (slope[k] + 2 * rate[k]) / 3
+        for k in range(len(rate)):
+            state[k] += step * slope[k]
             if not -STATE_SLACK <= state[k] <= 1 + STATE_SLACK:
                 return OUT_OF_RANGE
-        joules += step * mean_watts(first_watts, block.reading[WATTS], droop * step)
+            trial[k] = min(max(state[k], 0.0), 1.0)
+        if error > THIRD_STAGE_FROM and _settle(key, block, trial, held, level, WARM, 0.0) < 0:
+            return UNCONVERGED
         if step >= left:
             block.reading[WATTS] = joules / seconds
             return OK

@@ -34,7 +34,7 @@ class Law:
 
 def law_of(device: Device) -> Law:
     values = device.values
-    key, ohmic = _generate(device.current(), device.rate_under_voltage(), tuple(values))
+    key, ohmic = _generate(device.current(), device.rate_under_voltage(), tuple(values), device.sticks_at_its_ends())
     return Law(key, tuple(map(float, values.values())), ohmic)
 
 
@@ -48,6 +48,14 @@ def evaluate(key: int, parameters: tuple[float, ...], x: float, v: float) -> tup
     raise NotImplementedError("only compiled code calls this")
 
 
+def end_weight(key: int, parameters: tuple[float, ...], x: float, v: float) -> float:
+    """A further weight of an error in x, where a window closes at both ends. `key` must be a constant.
+
+    The time that such a state takes to come back from an end depends on the logarithm of its distance from it.
+    """
+    raise NotImplementedError("only compiled code calls this")
+
+
 def compile_for(key: int, kernel: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile a closure over `key`, cached on disk under a name of its own so that two laws never share code."""
     kernel.__qualname__ += f"_{key:x}"
@@ -55,7 +63,9 @@ def compile_for(key: int, kernel: Callable[..., Any], **options: Any) -> Callabl
 
 
 @cache
-def _generate(current: sympy.Expr, rate: sympy.Expr, parameters: tuple[sympy.Symbol, ...]) -> tuple[int, bool]:
+def _generate(
+    current: sympy.Expr, rate: sympy.Expr, parameters: tuple[sympy.Symbol, ...], sticky: bool
+) -> tuple[int, bool]:
     slope = current.diff(v)
     conductance = slope.subs(v, 0)
     weight = 1 + sympy.Min(abs(conductance.diff(x) / conductance), 1e6)
@@ -64,6 +74,9 @@ def _generate(current: sympy.Expr, rate: sympy.Expr, parameters: tuple[sympy.Sym
     name = sympy.Symbol("rate_factor")
     source = _function("tangent", parameters, [], [current, slope])
     source += _function("evaluate", parameters, [(name, factor)], [current, name * rest, weight])
+    source += _function(
+        "end_weight", parameters, [], [1 / (4 * abs(x * (1 - x)) + 1e-9) - 1 if sticky else sympy.S.Zero]
+    )
     key = int.from_bytes(hashlib.sha256(source.encode()).digest()[:7])
     _SOURCES[key] = source
     return key, not slope.has(v)
@@ -107,3 +120,4 @@ def _bind(function: Callable[..., Any]) -> None:
 
 _bind(tangent)
 _bind(evaluate)
+_bind(end_weight)
