@@ -1,4 +1,7 @@
-"""Whatever the keys, a whole run gives figures that are numbers, or one message."""
+"""Whatever the keys, a whole run gives figures that are numbers, or is refused as input.
+
+The device has a window, so no state can leave its range, and no simulation has a reason to fail.
+"""
 
 import re
 
@@ -44,11 +47,12 @@ SETTINGS = st.sampled_from([(key, value) for key, values in VALUES.items() for v
 
 @settings(max_examples=25)
 @given(st.lists(SETTINGS, min_size=1, max_size=3), st.sampled_from(["native", "ngspice"]))
-def test_a_run_ends_in_figures_or_a_message(keys, engine):
+def test_a_run_ends_in_figures_or_is_refused(keys, engine):
     try:
         run = spicesn.run(tiny(dict(keys) | {"engine": engine}))
-    except spicesn.SpicesnError as error:
+    except spicesn.InputError as error:
         assert str(error)
     else:
+        assert run.results.agreement or run.results.convergence
         assert not re.search(r"\b(nan|inf|None)\b", repr(run.summary()))
         assert type(run.results).model_validate_json(run.results.as_json()) == run.results

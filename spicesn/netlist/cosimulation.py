@@ -29,6 +29,7 @@ def tile_deck(chip: Chip, cells: Ints, states: Floats) -> Deck:
 
     Probes: its columns' currents, then its devices' states.
     """
+    chip = _with_ends_stuck(chip, cells, states)
     tile, droop = chip.layout.select(cells), chip.design.periphery.hold_droop
     rows, columns = np.unique(tile.row), np.unique(tile.column_line)
     lines = ["* spicesn: one tile", *array_subcircuits(chip), *tile_lines(chip, cells, states)]
@@ -39,7 +40,15 @@ def tile_deck(chip: Chip, cells: Ints, states: Floats) -> Deck:
     nodes = [f"fresh{j}" if droop else f"x{j}" for j in rows]
     nodes = ["since", *nodes, *names.input_nodes(chip), *names.read_noise_nodes(chip, tile)]
     deck = _driven(lines, nodes, names.column_currents(tile, columns) + names.device_states(tile), chip.period)
-    return replace(deck, wired=chip.design.has_wires)
+    return replace(deck, wired=chip.design.has_wires, retriable=True)
+
+
+def _with_ends_stuck(chip: Chip, cells: Ints, states: Floats) -> Chip:
+    """A state that has reached 1 stays there if its window is closed, but ngspice's rounding would set it free."""
+    ended, stuck = cells[abs(1 - states) < 1e-15], chip.cells.stuck.copy()
+    if len(ended) and chip.device.sticks_at_its_ends():
+        stuck[ended] = True
+    return replace(chip, cells=replace(chip.cells, stuck=stuck))
 
 
 def device_deck(device: Device, state: float, longest_interval: float, pace: float) -> Deck:

@@ -46,7 +46,7 @@ def tile_lines(chip: Chip, cells: Ints, states: Floats) -> list[str]:
     if isinstance(device, Subcircuit):
         calls, freeze = subcircuits.memristor_calls(device, states, stuck), ""
     else:
-        calls, freeze = [f"memristor x0={number(state)}" for state in states], f" inertia={STUCK}"
+        calls, freeze = [f"memristor x0={_state_text(state)}" for state in states], f" inertia={STUCK}"
     for cell, name, top, bottom, noise, call in zip(
         cells, names.devices(tile), tops, bottoms, noise_pins, calls, strict=True
     ):
@@ -57,6 +57,11 @@ def tile_lines(chip: Chip, cells: Ints, states: Floats) -> list[str]:
         inertia = freeze if chip.cells.stuck[cell] else ""
         lines.append(f"X{name} {top} {f'{bottom} {noise}'.strip()} {call}{gain}{inertia}")
     return lines
+
+
+def _state_text(state: float) -> str:
+    """Near 1, a window acts on the distance that is left, of which twelve digits would keep too few."""
+    return f"{state:.17g}" if 0 < 1 - state < 1e-3 else number(state)
 
 
 def amplifier_lines(chip: Chip, chosen: Ints, summed: bool) -> list[str]:

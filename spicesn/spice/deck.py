@@ -53,4 +53,5 @@ class Deck:
     transistors: bool = False  # whether small capacitors need error control
     wired: bool = False  # wires fill the matrix, and then KLU is faster
     widening: bool = False  # whether time steps may grow within an interval, once past its first-order start
+    retriable: bool = False  # if ngspice gives up, the samples are NaN and the worker waits for another deck
     folder: str | None = None  # for ngspice to work in; `Ngspice` sets it

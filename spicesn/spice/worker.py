@@ -85,7 +85,7 @@ class Simulator(NgSpiceShared):
         self._ngspice_shared.ngSpice_Command(text.encode())
 
     def simulate(self, deck: Deck, resolution: Resolution) -> Any:
-        """Run until the caller starts another deck, and return that request. Returns None if ngspice gave up."""
+        """Run until the caller starts another deck, and return that request. Returns None if the worker must end."""
         if deck.folder:
             os.chdir(deck.folder)
         self._deck, self._substeps = deck, resolution.substeps
@@ -103,6 +103,9 @@ class Simulator(NgSpiceShared):
         self._ngspice_shared.ngSpice_Circ([*lines, ffi.NULL])
         self._take_request()
         self.command("run")
+        if not self._next_deck and deck.retriable:
+            self._channel.send(np.full_like(self._samples, np.nan))
+            self._next_deck = self._channel.receive()
         if self._next_deck:
             for cleanup in ("delete all", "remcirc", "destroy all"):
                 self.command(cleanup)
@@ -141,9 +144,11 @@ class Simulator(NgSpiceShared):
         """Offer long steps, where ngspice would creep away from each breakpoint, until it rejects one."""
         if redo:
             self._rejections += 1
-            if self._rejections > MAX_REJECTIONS:
+            if self._rejections == MAX_REJECTIONS:
                 print(f"Error: it makes no progress at time {now:g}. Drive the devices less hard.", file=sys.stderr)
-                os._exit(0)
+                if not self._deck.retriable:
+                    os._exit(0)
+                self.command("stop when time > 0")
         elif place == 0:
             longest = max(self._longest_step, (now - self._start) / 8) if self._deck.widening else self._longest_step
             wanted = min(step[0], self._longest_step) if self._rejections else longest
@@ -154,7 +159,7 @@ class Simulator(NgSpiceShared):
     def _accept_point(self, vectors: Any, count: int) -> None:
         if self._memory is None:
             self._locate(vectors, count)
-        if self._next_deck:
+        if self._next_deck or self._rejections >= MAX_REJECTIONS:
             return
         now, probes = self._memory[self._time_offset], len(self._probe_offsets)
         if self._deck.supplies:

@@ -29,12 +29,16 @@ class Agreement(Record, frozen=True):
     coverage: float = 0  # the share of all the run's device steps
 
     @property
+    def error(self) -> float:
+        return max(self.current_error, self.state_error)
+
+    @property
     def agrees(self) -> bool:
-        return max(self.current_error, self.state_error) <= self.tolerance
+        return self.error <= self.tolerance
 
     @classmethod
     def of_all(cls, parts: list[Self]) -> Self:
-        worst = max(parts, key=lambda part: max(part.current_error, part.state_error))
+        worst = max(parts, key=lambda part: part.error)
         totals = {
             "current_error": max(part.current_error for part in parts),
             "state_error": max(part.state_error for part in parts),
@@ -61,3 +65,40 @@ class Agreement(Record, frozen=True):
         return (
             f"ngspice {self.ngspice} agrees with the native engine on {self.devices:,} devices, over {share}: {errors}."
         )
+
+
+class PulseAgreement(Record, frozen=True):
+    """How write-and-verify, which always runs natively, agreed with ngspice on a sample of its pulses."""
+
+    pulses: int  # compared
+    unsettled: int = 0  # others of the sample, on which ngspice did not converge
+    error: float  # of a device's state after a pulse
+    worst: str  # the pulse with that error
+    tolerance: float
+    ngspice: int  # its version
+
+    @property
+    def agrees(self) -> bool:
+        return self.error <= self.tolerance
+
+    def required(self, log: str = "") -> Self:
+        if not self.agrees:
+            raise SimulationError(self.sentence(), log)
+        return self
+
+    def sentence(self) -> str:
+        if not self.agrees:
+            return (
+                f"ngspice {self.ngspice} DISAGREES with write-and-verify on {self.worst}: the device's state differs"
+                f" by {self.error:.1e}, against a limit of {self.tolerance:g}. Do not trust this run; set"
+                ' programming.method = "direct".'
+            )
+        sentences = []
+        if self.pulses:
+            sentences.append(
+                f"ngspice {self.ngspice} agrees with write-and-verify on a sample of {self.pulses:,} of its pulses:"
+                f" device states within {self.error:.1e}."
+            )
+        if self.unsettled:
+            sentences.append(f"ngspice did not converge on {self.unsettled:,} sampled pulses, which are unchecked.")
+        return " ".join(sentences)

@@ -1,6 +1,6 @@
 """A chip's life on the engine that the design names, with that engine's own checks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -15,9 +15,10 @@ from spicesn.engines.ngspice.engine import record_waveforms
 from spicesn.esn.readout import Readout
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
-from spicesn.store.checks import Agreement, Convergence
+from spicesn.store.checks import Agreement, Convergence, PulseAgreement
 from spicesn.store.results import UserBlock
 from spicesn.studies.checks.convergence import perform_converged
+from spicesn.studies.checks.pulses import check_pulses
 from spicesn.studies.checks.sample import check_excerpts
 from spicesn.studies.checks.witness import Witness
 from spicesn.studies.hysteresis import hysteresis_loops
@@ -33,15 +34,28 @@ class CircuitRun:
     convergence: Convergence | None = None
     agreement: Agreement | None = None
     unverified: str | None = None
+    pulse_agreement: PulseAgreement | None = None
 
 
 def perform_checked(
     ngspice: Ngspice | None, experiment: Experiment, chip: Chip, readout: Readout | None, progress: Progress
 ) -> CircuitRun:
     """A last round of forecasts uses `readout`, if any. Only the native engine can do without `ngspice`."""
+    pulses = None
+    if ngspice and chip.design.programming.pulsed:
+        progress("ngspice checks a sample of the pulses", 0)
+        pulses = check_pulses(ngspice, chip)
     if experiment.design.engine == "ngspice":
         assert ngspice
-        return CircuitRun(*perform_converged(ngspice, experiment, chip, readout, progress))
+        run = CircuitRun(*perform_converged(ngspice, experiment, chip, readout, progress))
+    else:
+        run = _perform_natively(ngspice, experiment, chip, readout, progress)
+    return replace(run, pulse_agreement=pulses)
+
+
+def _perform_natively(
+    ngspice: Ngspice | None, experiment: Experiment, chip: Chip, readout: Readout | None, progress: Progress
+) -> CircuitRun:
     progress("native engine", 0)
     engine = NativeEngine(chip, chip.power_on)
     witness = Witness(engine)

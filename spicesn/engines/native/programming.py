@@ -1,6 +1,8 @@
 """Write-and-verify: pulses through the device's own equations, with half-select disturb in a passive array."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +18,21 @@ from spicesn.engines.native.trace import trace_law
 PASSES = 3  # over a passive array, where writing one cell undoes its neighbours
 
 
-def write_and_verify(cells: Cells, layout: Layout, design: Design) -> Cells:
+class Pulses(NamedTuple):
+    """Pulses of one length, given at once. Arrays are (device pulsed,)."""
+
+    seconds: float
+    volts: Floats
+    before: Floats  # the devices' states
+    after: Floats
+
+
+PulseObserver = Callable[[Pulses], None]
+
+
+def write_and_verify(cells: Cells, layout: Layout, design: Design, observer: PulseObserver | None = None) -> Cells:
     """The write drivers are ideal: wires and access transistors take none of a pulse."""
-    bench = _Bench(cells, design)
+    bench = _Bench(cells, design, observer)
     weights = np.arange(cells.weights)
     if design.array.unused != "passive":
         bench.tune(weights, weights[:0])
@@ -34,7 +48,8 @@ def write_and_verify(cells: Cells, layout: Layout, design: Design) -> Cells:
 
 
 class _Bench:
-    def __init__(self, cells: Cells, design: Design) -> None:
+    def __init__(self, cells: Cells, design: Design, observer: PulseObserver | None) -> None:
+        self._observer = observer
         self.states, self.pulses = cells.states.copy(), np.zeros(cells.weights, int)
         self._cells, self._design, self._law = cells, design, law_of(design.device)
         self._wanted, self._rng = wanted_conductance(cells, design), stream("verify noise", design.seed, design.die)
@@ -79,8 +94,11 @@ class _Bench:
     def _pulse(self, chosen: Ints, volts: Floats, seconds: float) -> None:
         free = ~self._cells.stuck[chosen]
         drive = np.repeat(volts[free, None], 2, axis=1)
-        moved = trace_law(self._law, np.array([0, seconds]), drive, self.states[chosen[free]])[:, -1, 1]
+        before = self.states[chosen[free]]
+        moved = trace_law(self._law, np.array([0, seconds]), drive, before)[:, -1, 1]
         self.states[chosen[free]] = np.clip(moved, 0, 1)  # within the integrator's slack; more is an error
+        if self._observer:
+            self._observer(Pulses(seconds, volts[free], before, self.states[chosen[free]]))
 
     def _raising_polarity(self) -> float:
         device, volts = self._design.device, self._design.programming.voltage

@@ -1,6 +1,7 @@
 """One device under a given voltage, with no array around it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,3 +33,10 @@ def trace_device(ngspice: Ngspice, device: Device, times: Floats, volts: Floats,
         return np.column_stack([samples[:, 0], own_states(device, samples[:, 1:], ngspice)])
     check_range(samples[:, 1], ngspice)
     return samples
+
+
+def pulse_device(ngspice: Ngspice, device: Device, volts: float, seconds: float, state: float, level: int) -> float:
+    """The state after one square pulse, for a device with equations."""
+    # However long the pulse is, it is played in one second to a device that much faster.
+    ngspice.start(replace(device_deck(device, state, 1.0, seconds), widening=False, retriable=True), Resolution(level))
+    return float(ngspice.advance(np.ones(1), np.array([[0.0, 1.0, volts]]))[0, 1])

@@ -1,17 +1,19 @@
 """The check inside every native run: ngspice replays as much of it as a few seconds allow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 
 import numpy as np
 
+from spicesn.base.types import Ints
 from spicesn.chip import Chip
 from spicesn.engines.native.engine import NativeEngine
 from spicesn.spice.ngspice import Ngspice
 from spicesn.store.checks import Agreement
-from spicesn.studies.checks.tile_replay import record, replay, require_same
+from spicesn.studies.checks.refinement import FINEST_LEVEL, HARD_DRIVEN_LEVEL, UnsettledError
+from spicesn.studies.checks.tile_replay import first_level, record, replay, require_same
 from spicesn.studies.checks.witness import Excerpt
 from spicesn.studies.estimate import deck_seconds, duration
 from spicesn.studies.protocol import Experiment
@@ -19,37 +21,62 @@ from spicesn.studies.protocol import Experiment
 SAMPLE_SECONDS = 1.5  # of ngspice, for each excerpt of a run
 WORTH_A_WORKER = 0.5  # seconds, of one excerpt
 LONGEST_SAMPLE = 30.0  # seconds, for one tile; past that a run is left unverified
+USUAL_REFINEMENTS = 3  # levels, where devices are driven hard
+
+Job = Callable[[Ngspice], Agreement]
 
 
 def check_excerpts(ngspice: Ngspice, experiment: Experiment, chip: Chip, excerpts: list[Excerpt]) -> Agreement | str:
     """Other tiles are replayed in each excerpt. Returns the reason if it cannot."""
     tiles, steps = chip.layout.tiles(), len(excerpts[0].stretch.inputs)
-    seconds = np.array([deck_seconds(chip.design, len(cells), steps, ngspice.has_klu) for cells in tiles])
+    cost = partial(deck_seconds, chip.design, klu=ngspice.has_klu)
+    seconds = np.array([cost(len(cells), steps) for cells in tiles])
     if seconds.min() > LONGEST_SAMPLE:
         return (
             f"ngspice would need about {duration(seconds.min())} for even one tile."
             " Lower array.tile, or run `spicesn verify` on the run's folder and wait."
         )
     order = np.random.default_rng(0).permutation(np.flatnonzero(seconds <= LONGEST_SAMPLE))
-    count = max(1, int(np.searchsorted(np.cumsum(seconds[order]), SAMPLE_SECONDS)))
-    checked, jobs = np.zeros(len(chip.layout), bool), []
-    for number, excerpt in enumerate(excerpts[: 1 if seconds.min() > 3 * SAMPLE_SECONDS else None]):
-        chosen = [tiles[k] for k in np.roll(order, -number * count)[:count]]
-        engine, stretch = NativeEngine(chip, excerpt.before, probed=True), excerpt.stretch
-        recording = record(engine, chip, chosen, stretch.inputs, stretch.noise)
-        require_same(recording.states, stretch.states, "states")
-        jobs.append(
-            partial(replay, chip=chip, tiles=chosen, recording=recording, devices=excerpt.before.devices.copy())
-        )
+    checked, jobs, done, longest = np.zeros(len(chip.layout), bool), [], 0, 0.0
+    for excerpt in excerpts[: 1 if seconds.min() > 3 * SAMPLE_SECONDS else None]:
+        # Devices that move fast need short time steps, so fewer tiles fit.
+        move = abs(excerpt.after.devices - excerpt.before.devices).max() / steps
+        level = first_level(move)
+        level += USUAL_REFINEMENTS if level >= HARD_DRIVEN_LEVEL else 0
+        turn = np.roll(order, -done)
+        elapsed = np.cumsum([cost(len(tiles[k]), steps * 2**level) for k in turn])
+        count = max(1, int(np.searchsorted(elapsed, SAMPLE_SECONDS)))
+        chosen, done, longest = [tiles[k] for k in turn[:count]], done + count, max(longest, elapsed[count - 1])
+        jobs.append(_job(chip, excerpt, chosen, _finest_level(cost, max(map(len, chosen)), steps)))
         checked[np.concatenate(chosen)] = True
-    agreements = (
-        _at_once(ngspice, jobs) if seconds[order[:count]].sum() > WORTH_A_WORKER else [job(ngspice) for job in jobs]
-    )
+    agreements = []
+    try:
+        with closing(_at_once(ngspice, jobs) if longest > WORTH_A_WORKER else (job(ngspice) for job in jobs)) as found:
+            for agreement in found:
+                agreements.append(agreement)
+                if not agreement.agrees:
+                    break
+    except UnsettledError as error:
+        return str(error)
     return Agreement.of_all(agreements).covering(int(checked.sum()), len(chip.layout), experiment.steps)
 
 
-def _at_once(ngspice: Ngspice, jobs: Sequence[Callable[[Ngspice], Agreement]]) -> list[Agreement]:
+def _finest_level(cost: Callable[[int, int], float], cells: int, steps: int) -> int:
+    affordable = (level for level in range(FINEST_LEVEL + 1) if cost(cells, steps * 2**level) <= LONGEST_SAMPLE)
+    return max(affordable, default=0)
+
+
+def _job(chip: Chip, excerpt: Excerpt, tiles: list[Ints], finest: int) -> Job:
+    engine, stretch = NativeEngine(chip, excerpt.before, probed=True), excerpt.stretch
+    recording = record(engine, chip, tiles, stretch.inputs, stretch.noise)
+    require_same(recording.states, stretch.states, "states")
+    devices = excerpt.before.devices.copy()
+    return partial(replay, chip=chip, tiles=tiles, recording=recording, devices=devices, finest=finest)
+
+
+def _at_once(ngspice: Ngspice, jobs: Sequence[Job]) -> Generator[Agreement, None, None]:
     """Each job but the first gets a worker of its own. On Ctrl-C those close first, which ends their threads."""
     with ThreadPoolExecutor() as pool, ExitStack() as workers:
         others = [pool.submit(job, workers.enter_context(Ngspice())) for job in jobs[1:]]
-        return [jobs[0](ngspice), *(other.result() for other in others)]
+        yield jobs[0](ngspice)
+        yield from (other.result() for other in others)

@@ -1,6 +1,8 @@
 """ngspice's word on the native engine: tiles simulated alone, under the run's own row voltages."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,8 +17,11 @@ from spicesn.netlist.cosimulation import tile_deck
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
 from spicesn.store.checks import Agreement
+from spicesn.studies.checks.refinement import FINEST_LEVEL, Attempt, UnsettledError, refined
 
 TOLERANCE = 1e-4  # of a column's current, in units of x at the tanh; and of a device's state
+LAST_DIGITS = 1e-9  # a state nearer to 1 than this has too few digits left for its distance from 1
+LOST_LEVEL = 10  # the finest that is worth the wait with such a state
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Recording:
     amplifiers: Ints
     currents: Floats  # (step, those amplifiers)
     fastest_move: float  # of a device's state in one step
+    lost: np.ndarray  # (device,): whether it came within rounding of an end from which its window hardly lets it return
 
 
 def record(engine: NativeEngine, chip: Chip, tiles: list[Ints], inputs: Floats, noise: Floats) -> Recording:
@@ -38,51 +44,110 @@ def record(engine: NativeEngine, chip: Chip, tiles: list[Ints], inputs: Floats, 
     amplifiers = chip.amplifiers.index(np.unique(chip.layout.column_line[np.concatenate(tiles)]))
     states, currents = np.empty_like(noise), np.empty((len(inputs), len(amplifiers)))
     before = after = engine.state
-    fastest = 0.0
+    fastest, sticky, highest = 0.0, chip.device.sticks_at_its_ends(), before.devices
     for step in range(len(inputs)):
         engine.run(inputs[step : step + 1], noise[step : step + 1], states[step : step + 1])
         currents[step] = engine.column_currents[amplifiers]
+        if sticky:
+            highest = np.maximum(highest, engine.state.devices)
         if step < 32 or step == len(inputs) - 1:  # enough to choose a time step by
             earlier, after = after, engine.state
             fastest = max(fastest, abs(after.devices - earlier.devices).max() / (after.step - earlier.step))
     read_noise = Fluctuations(chip, max(before.step - 1, 0)).take(len(inputs) + bool(before.step))[2]
     read_noise = read_noise if before.step else np.vstack([0 * read_noise[:1], read_noise])
-    return Recording(
-        before, after, states, np.vstack([before.inputs, inputs]), read_noise, amplifiers, currents, fastest
-    )
+    lost = sticky & ~chip.cells.stuck & (highest > 1 - LAST_DIGITS)
+    inputs = np.vstack([before.inputs, inputs])
+    return Recording(before, after, states, inputs, read_noise, amplifiers, currents, fastest, lost)
 
 
-def replay(ngspice: Ngspice, chip: Chip, tiles: list[Ints], recording: Recording, devices: Floats) -> Agreement:
-    """Compare each tile's currents at every step, and its states at the end. ngspice advances `devices` in place."""
-    # A level finer for each decade by which devices move faster than they do at a usual clock.
-    level = int(np.clip(np.ceil(np.log10(recording.fastest_move / 1e-7 + 1e-9)), 0, 6))
-    unit = chip.read_voltage / chip.amplifiers.feedback_resistance
-    all_lines, steps = chip.layout.column_line, len(recording.states)
-    agreements = []
+def replay(
+    ngspice: Ngspice, chip: Chip, tiles: list[Ints], recording: Recording, devices: Floats, finest: int = FINEST_LEVEL
+) -> Agreement:
+    """Compare each tile's currents at every step, and its states at the end. ngspice advances `devices` in place.
+
+    It stops at the first tile that disagrees.
+    """
+    start, agreements = devices.copy(), []
+
+    def attempt(cells: Ints, level: int) -> Attempt[Agreement]:
+        devices[cells] = start[cells]
+        return _replay_tile(ngspice, chip, cells, recording, devices, level)
+
     for cells in tiles:
-        lines = np.unique(all_lines[cells])
-        ends, levels, sampled = _drive(chip, cells, recording)
-        ngspice.start(tile_deck(chip, cells, devices[cells]), Resolution(level))
-        probes = ngspice.advance(ends, levels)[sampled]
-        native = recording.currents[:, np.searchsorted(recording.amplifiers, chip.amplifiers.index(lines))]
-        current_errors = abs(probes[:, : len(lines)] - native) / unit
-        devices[cells] = probes[-1, len(lines) :]
-        state_errors = abs(devices[cells] - recording.after.devices[cells])
-        step, column = np.unravel_index(current_errors.argmax(), current_errors.shape)
-        worst = f"{names.column_nodes(chip.layout, lines)[column]} at step {recording.before.step + step}"
-        if state_errors.max() > current_errors.max():
-            worst = f"X{names.devices(chip.layout.select(cells))[state_errors.argmax()]} by step {recording.after.step}"
-        agreements.append(
-            Agreement(
-                device_steps=len(cells) * steps,
-                current_error=current_errors.max(),
-                state_error=state_errors.max(),
-                worst=worst,
-                tolerance=TOLERANCE,
-                ngspice=ngspice.version,
-            )
-        )
+        last = min(finest, LOST_LEVEL) if recording.lost[cells].any() else finest
+        agreements.append(refined(partial(attempt, cells), first_level(recording.fastest_move), last))
+        if not agreements[-1].agrees:
+            _require_resolved(agreements[-1], recording.lost[cells])
+            break
     return Agreement.of_all(agreements)
+
+
+def replay_from_power_on(
+    ngspice: Ngspice, chip: Chip, tiles: list[Ints], recordings: Callable[[], Iterable[Recording]]
+) -> Agreement:
+    """ngspice carries its own device states through all the recordings, and with them its own error.
+
+    So a finer time step has to start from power-on again, for which `recordings` must start afresh on each call.
+    """
+
+    def attempt(level: int) -> Attempt[Agreement]:
+        devices, parts = chip.cells.states.copy(), []
+        for recording, cells in ((recording, cells) for recording in recordings() for cells in tiles):
+            parts.append(_replay_tile(ngspice, chip, cells, recording, devices, level))
+            if not parts[-1].finding.agrees:
+                break
+        differences = np.concatenate([part.differences for part in parts])
+        return Attempt(Agreement.of_all([part.finding for part in parts]), differences)
+
+    move, lost = 0.0, np.zeros(len(chip.layout), bool)
+    for recording in recordings():
+        move, lost = max(move, recording.fastest_move), lost | recording.lost
+    agreement = refined(attempt, first_level(move))
+    if not agreement.agrees:
+        _require_resolved(agreement, lost[np.concatenate(tiles)])
+    return agreement
+
+
+def _require_resolved(disagreement: Agreement, lost: np.ndarray) -> None:
+    """When a lost state comes back is decided by rounding, in both engines, and no time step changes that."""
+    if lost.any():
+        raise UnsettledError(
+            f"The two differ by {disagreement.error:.1e} at {disagreement.worst}, after a state came within rounding of"
+            ' the end of a window that closes at both ends. device.window = "biolek" has no such end.'
+        )
+
+
+def first_level(move: float) -> int:
+    """A level finer for each decade by which devices move further in a step than they do at a usual clock."""
+    return int(np.clip(np.ceil(np.log10(move / 1e-7 + 1e-9)), 0, 6))
+
+
+def _replay_tile(
+    ngspice: Ngspice, chip: Chip, cells: Ints, recording: Recording, devices: Floats, level: int
+) -> Attempt[Agreement]:
+    lines = np.unique(chip.layout.column_line[cells])
+    ends, levels, sampled = _drive(chip, cells, recording)
+    ngspice.start(tile_deck(chip, cells, devices[cells]), Resolution(level))
+    probes = ngspice.advance(ends, levels)[sampled]
+    devices[cells] = probes[-1, len(lines) :]
+
+    native = recording.currents[:, np.searchsorted(recording.amplifiers, chip.amplifiers.index(lines))]
+    currents = (probes[:, : len(lines)] - native) * chip.amplifiers.feedback_resistance / chip.read_voltage
+    states = devices[cells] - recording.after.devices[cells]
+    current_error, state_error = abs(currents).max(), abs(states).max()
+    step, column = np.unravel_index(abs(currents).argmax(), currents.shape)
+    worst = f"{names.column_nodes(chip.layout, lines)[column]} at step {recording.before.step + step}"
+    if state_error > current_error:
+        worst = f"X{names.devices(chip.layout.select(cells))[abs(states).argmax()]} by step {recording.after.step}"
+    agreement = Agreement(
+        device_steps=len(cells) * len(recording.states),
+        current_error=current_error,
+        state_error=state_error,
+        worst=worst,
+        tolerance=TOLERANCE,
+        ngspice=ngspice.version,
+    )
+    return Attempt(agreement, np.concatenate([currents.min(axis=0), currents.max(axis=0), states]))
 
 
 def require_same(again: Floats, stored: Floats, what: str) -> None:
