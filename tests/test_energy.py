@@ -19,6 +19,7 @@ CHIPS = {
     "merged columns": {"array.mapping": "pair"},
     "tiles": {"array.tile": 3, "periphery.amplifier_swing": 0.1},
     "wires": WIRES | {"array.tile": 5, "array.unused": "passive", "periphery.driver_resistance": 200},
+    "column wires alone": {"array.column_wire": 300, "array.unused": "passive"},
     "finite gain": {"periphery.amplifier_gain": 10},
     "offsets": {"periphery.amplifier_offset": 0.05, "array.tile": 5},
     "droop": DROOP,

@@ -105,14 +105,23 @@ def _read_drivers(block: Block, held: Floats, level: float) -> None:
     """The reading, driver by driver: cells of one row that flow opposite ways cancel before they reach it."""
     levels, to_row_order = block.wiring.row_levels[block.number], block.wiring.to_row_order[block.number]
     current, flow, row = _cells(block, CURRENT), _cells(block, FLOW), block.devices.row[block.number]
-    for k in range(len(flow)):
-        flow[k] = current[to_row_order[k]]
-    wires.gather_flow(levels, flow)
-    power = amps = 0.0
+    ohms, drops = block.wiring.row_segments[block.number], block.scratch[SOLVER + wires.FIRST_DROPS]
+    if ohms[0]:  # then the solver has already summed along the rows
+        for k in range(levels[1]):
+            flow[k] = drops[k] / ohms[k]
+    else:
+        for k in range(len(flow)):
+            flow[k] = current[to_row_order[k]]
+        wires.gather_flow(levels, flow)
+    amps = 0.0
     for k in range(levels[1]):
-        power += held[row[to_row_order[k]]] * flow[k]
         amps += abs(flow[k])
-    block.reading[WATTS], block.reading[CLOSING_AMPS] = level * block.constants.read_voltage * power, amps
+    block.reading[CLOSING_AMPS] = amps
+    if block.constants.lifted:  # then SOURCE is not the rows' own voltage
+        power = 0.0
+        for k in range(levels[1]):
+            power += held[row[to_row_order[k]]] * flow[k]
+        block.reading[WATTS] = level * block.constants.read_voltage * power
 
 
 @inlined
@@ -138,12 +147,12 @@ def _settle(
     too_far, watts, total = 0, 0.0, 0.0
     for k in range(len(volts)):
         amps, speed, weight = evaluate(key, parameters, state[k], volts[k])
+        watts += source[k] * abs(gain[k]) * amps  # on a merged line, a - column's cells have a negative gain
         amps, speed = gain[k] * amps, pace[k] * speed
         moved = state[k] + seconds * speed
         weight += end_weight(key, parameters, state[k], 0.0)
         move = seconds * weight * abs(speed) * _strictness(block, amps)
         too_far += not ((move <= MOVE_TOLERANCE) & (abs(moved - 0.5) <= 0.5 + STATE_SLACK))
-        watts += abs(source[k] * amps)
         total += abs(amps)
         current[k], rate[k], state[k] = amps, speed, moved
     block.reading[WATTS], block.reading[CLOSING_AMPS] = watts, total

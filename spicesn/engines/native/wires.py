@@ -13,7 +13,8 @@ from spicesn.engines.compiling import inlined, inner
 from spicesn.engines.native.wiring import Wiring
 
 MAX_ITERATIONS = 50_000
-SCRATCH_ROWS = 5
+SCRATCH_ROWS = 6
+FIRST_DROPS = 5  # the row in which a solution leaves the volts between each driver and its first cell
 
 
 @inlined
@@ -78,11 +79,14 @@ def solve_currents(
     """Fill `current`, starting from its contents if `warm`. Returns whether the relative residual met `tolerance`."""
     count, own_path = len(current), wiring.own_path[block]
     alone, residual, direction, volts, spare = scratch[0], scratch[1], scratch[2, :count], scratch[3], scratch[4]
+    first_drops = scratch[FIRST_DROPS, : wiring.row_levels[block, 1]]
     if warm:
         _product(wiring, block, resistance, current, volts, spare)
     else:
         for k in range(count):
             current[k] = volts[k] = 0.0
+    for k in range(len(first_drops)):
+        first_drops[k] = spare[k] if warm else 0.0
     size = error = 0.0
     for k in range(count):
         alone[k] = 1 / (resistance[k] + own_path[k])  # the preconditioner: each cell as if it had the wires to itself
@@ -96,6 +100,8 @@ def solve_currents(
         if not error > tolerance**2 * size:
             break
         length = error / _product(wiring, block, resistance, direction, volts, spare)
+        for k in range(len(first_drops)):
+            first_drops[k] += length * spare[k]
         previous, error = error, 0.0
         for k in range(count):
             residual[k] -= length * volts[k]
