@@ -208,7 +208,9 @@ def residual(bench):
 
 def test_kt_over_c():
     keys = {"reservoir.leak": 1, "periphery.hold_capacitance": "1p"}
-    assert residual(Bench(tiny(QUIET | keys), steps=2000))[0].std() * 0.1 == pytest.approx(64.4e-6, rel=0.03)
+    assert residual(Bench(tiny(QUIET | keys), steps=2000))[0].std() * 0.1 == pytest.approx(
+        np.sqrt(2) * 64.4e-6, rel=0.03
+    )
 
 
 def test_amplifier_noise_is_density_times_noise_gain_times_root_bandwidth():

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from spicesn.esn.scores import Score
 from spicesn.signals import Task
-from spicesn.store.checks import Agreement, Convergence
+from spicesn.store.checks import Agreement, Convergence, PulseAgreement
 from spicesn.store.record import Record
 
 FINISHED = "finished"  # the key of the requirement that every case is simulated to its end
@@ -88,6 +88,7 @@ class Results(Record, frozen=True):
     convergence: Convergence | None = None
     agreement: Agreement | None = None
     unverified: str | None = None  # why a native run has no `agreement`
+    pulse_agreement: PulseAgreement | None = None
     energy: Energy
     programming: Programming | None = None
     subcircuits: list[UserBlock] = []  # noqa: RUF012 (pydantic copies it)

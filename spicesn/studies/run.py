@@ -74,6 +74,7 @@ def _run(design: Design, progress: Progress) -> Run:
         convergence=circuit.convergence,
         agreement=circuit.agreement,
         unverified=circuit.unverified,
+        pulse_agreement=circuit.pulse_agreement,
         energy=Energy(
             array_joules=consumption.joules_a_step,
             peak_amps=consumption.peak_amps,

@@ -53,12 +53,12 @@ class _Bench:
         self.states, self.pulses = cells.states.copy(), np.zeros(cells.weights, int)
         self._cells, self._design, self._law = cells, design, law_of(design.device)
         self._wanted, self._rng = wanted_conductance(cells, design), stream("verify noise", design.seed, design.die)
+        self._scale = np.where(self._wanted > 0, self._wanted, self._wanted.max())  # the lowest level may be open
         self._raising_volts = design.programming.voltage * self._raising_polarity()
 
     def error(self, chosen: Ints) -> Floats:
-        return (
-            self._cells.gain[chosen] * self._design.device.conductance(self.states[chosen]) / self._wanted[chosen] - 1
-        )
+        conductance = self._cells.gain[chosen] * self._design.device.conductance(self.states[chosen])
+        return (conductance - self._wanted[chosen]) / self._scale[chosen]
 
     def read(self, chosen: Ints) -> Floats:
         noise = self._design.variation.read_noise * self._rng.standard_normal(len(chosen))

@@ -1,8 +1,10 @@
 """Checking a stored native run against ngspice, on every tile."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from spicesn.base.errors import InputError, SimulationError
+from spicesn.base.errors import InputError, MachineError, SimulationError
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Chip
 from spicesn.design import Design
@@ -12,7 +14,7 @@ from spicesn.store.checks import Agreement
 from spicesn.store.corrections import RUN_AGAIN, changing_states, corrections
 from spicesn.store.run import Run
 from spicesn.studies.cases import Runner
-from spicesn.studies.checks.tile_replay import TOLERANCE, record, replay, require_same
+from spicesn.studies.checks.tile_replay import TOLERANCE, Recording, record, replay, replay_from_power_on, require_same
 from spicesn.studies.protocol import Experiment
 
 CASES = 32  # each repeats the native run, which costs a hundredth of the whole check
@@ -32,8 +34,8 @@ def verify_run(run: Run, full: bool, runner: Runner) -> Agreement:
         experiment = Experiment.ideal(run.design)
         chip = experiment.build_chip()
         _require_repeatable(run, experiment, chip, inputs)
-    except (InputError, SimulationError):
-        if not changing_states(run):
+    except (InputError, SimulationError) as error:
+        if isinstance(error, MachineError) or not changing_states(run):
             raise
         outdated = "Today's models do not give this run's states."
         raise SimulationError(" ".join([outdated, *corrected, RUN_AGAIN])) from None
@@ -48,26 +50,30 @@ def verify_run(run: Run, full: bool, runner: Runner) -> Agreement:
 def check_share(design: Design, inputs: Floats, share: int, shares: int, full: bool) -> Agreement:
     """Every `shares`-th tile. In a full check ngspice carries its own device states from power-on to the end."""
     experiment = Experiment.ideal(design)
-    chip, noise = experiment.build_chip(), experiment.noise()
+    chip = experiment.build_chip()
     tiles: list[Ints] = chip.layout.tiles()[share::shares]
-    engine, devices = NativeEngine(chip, chip.power_on, probed=True), chip.cells.states.copy()
     noisy_devices = len(chip.layout) if design.variation.read_noise else 0
     longest = max(SAMPLED_STEPS, min(WINDOW_STEPS, 10_000_000 // (noisy_devices + chip.network.neurons)))
     window = longest if full else SAMPLED_STEPS
     firsts = range(0, len(inputs), window)
     sampled = np.linspace(0, len(firsts) - 1, SAMPLED_WINDOWS).round() * window
-    agreements = []
-    with Ngspice() as ngspice:
+
+    def recordings() -> Iterator[Recording]:
+        engine, noise = NativeEngine(chip, chip.power_on, probed=True), experiment.noise()
         for first in firsts:
             part = inputs[first : first + window]
             samples = noise.take(len(part))
             if full or first in sampled:
-                recording = record(engine, chip, tiles, part, samples)
-                start = devices if full else recording.before.devices.copy()
-                agreements.append(replay(ngspice, chip, tiles, recording, start))
+                yield record(engine, chip, tiles, part, samples)
             else:
                 engine.run(part, samples, np.empty_like(samples))
-    return Agreement.of_all(agreements)
+
+    with Ngspice() as ngspice:
+        if full:
+            return replay_from_power_on(ngspice, chip, tiles, recordings)
+        return Agreement.of_all(
+            [replay(ngspice, chip, tiles, each, each.before.devices.copy()) for each in recordings()]
+        )
 
 
 def _require_repeatable(run: Run, experiment: Experiment, chip: Chip, inputs: Floats) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from spicesn.base.errors import InputError, SimulationError
+from spicesn.base.errors import InputError, MachineError, SimulationError
 from spicesn.base.types import Floats
 from spicesn.spice.deck import Deck, Resolution
 from spicesn.spice.ngspice import Ngspice
@@ -19,6 +19,8 @@ def simulate_alone(ngspice: Ngspice, block: Block, deck: Deck, points: int) -> F
     try:
         ngspice.start(replace(deck, lines=["* spicesn: measuring a subcircuit", *deck.lines]), Resolution())
         samples = ngspice.advance(deck.longest_interval * np.arange(1, points + 1), np.empty((points, 0)))
+    except MachineError:
+        raise
     except SimulationError as error:
         raise InputError(
             f"{block.title} cannot be simulated, even alone. {error} Check the file, and the keys of"
