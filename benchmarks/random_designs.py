@@ -15,7 +15,7 @@ from measuring import Row
 import spicesn
 from spicesn.engines.circuit import StateRangeError
 
-SEED, COUNT = 2027, 200
+SEED, COUNT = 2028, 200
 SHORT_RUN = {
     "engine": "native",
     "signal.washout": 20,

@@ -48,6 +48,15 @@ def test_slow_clocks_and_hard_driven_devices_get_a_verified_result(name):
     assert max(agreement.current_error, agreement.state_error) <= 1e-4
 
 
+def test_cells_that_are_driven_open_behind_wires_get_a_verified_result():
+    device = {"device.model": "yakopcic", "clock.period": 1.5e-4, "clock.read_voltage": 0.2}
+    wires = {"array.row_wire": 0.5, "array.column_wire": 0.5, "periphery.amplifier_gain": 1000}
+    network = {"seed": 185, "reservoir.neurons": 10, "reservoir.spectral_radius": 0.81, "engine": "native"}
+    faults = {"variation.stuck_on": 0.01, "variation.stuck_off": 0.05}
+    run = checked(spicesn.load_design("quickstart", SMALL | PULSED | device | wires | network | faults))
+    assert run.witness.state.devices.min() < 1e-9 and run.agreement.agrees
+
+
 @pytest.fixture(scope="module")
 def slow():
     return Bench(tiny({"clock.period": 0.3}), steps=40)

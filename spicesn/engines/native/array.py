@@ -71,8 +71,7 @@ def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_)
     source, volts, current = _cells(block, SOURCE), _cells(block, VOLTS), _cells(block, CURRENT)
     ohms, knee, load, drive = _cells(block, OHMS), _cells(block, KNEE), _cells(block, LOAD), _cells(block, FLOW)
     gain, series, parameters = block.devices.gain[block.number], block.devices.series[block.number], block.parameters
-    # The solver's residual hardly weighs an open cell, whose voltage would then be noise. Newton's method reaches
-    # the same answer along a steeper tangent.
+    # An open cell's resistance would swamp the solver. Newton's method reaches the same answer on a steeper tangent.
     least_slope = OPEN_WEIGHT / block.constants.feedback_resistance
     if not warm:
         for k in range(len(source)):
@@ -89,9 +88,11 @@ def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_)
             block.wiring, block.number, load, drive, current, warm | (iteration > 0), block.tolerance, solver
         ):
             return False
+        alone, residual = solver[wires.ALONE], solver[wires.RESIDUAL]
         change = size = 0.0
         for k in range(len(source)):
-            solved = knee[k] + ohms[k] * current[k]
+            # The solver may leave an open cell much of its voltage as residual, since no current depends on it.
+            solved = knee[k] + ohms[k] * (current[k] + alone[k] * residual[k])
             change += (solved - volts[k]) ** 2
             size += source[k] ** 2
             volts[k] = solved

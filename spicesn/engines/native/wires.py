@@ -14,6 +14,7 @@ from spicesn.engines.native.wiring import Wiring
 
 MAX_ITERATIONS = 50_000
 SCRATCH_ROWS = 6
+ALONE, RESIDUAL = 0, 1  # the rows in which a solution leaves its preconditioner and its residual
 FIRST_DROPS = 5  # the row in which a solution leaves the volts between each driver and its first cell
 
 
@@ -78,7 +79,8 @@ def solve_currents(
 ) -> bool:
     """Fill `current`, starting from its contents if `warm`. Returns whether the relative residual met `tolerance`."""
     count, own_path = len(current), wiring.own_path[block]
-    alone, residual, direction, volts, spare = scratch[0], scratch[1], scratch[2, :count], scratch[3], scratch[4]
+    alone, residual = scratch[ALONE], scratch[RESIDUAL]
+    direction, volts, spare = scratch[2, :count], scratch[3], scratch[4]
     first_drops = scratch[FIRST_DROPS, : wiring.row_levels[block, 1]]
     if warm:
         _product(wiring, block, resistance, current, volts, spare)
