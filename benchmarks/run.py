@@ -19,6 +19,7 @@ import commands  # noqa: E402
 import engines  # noqa: E402
 import every_job  # noqa: E402
 import forecasts  # noqa: E402
+import random_designs  # noqa: E402
 
 from spicesn.spice.ngspice import Ngspice  # noqa: E402
 
@@ -28,6 +29,11 @@ SECTIONS = {
         "The median, over seeds 0 to 7, of the circuit's median valid steps: steps before the error first exceeds 0.1"
         " standard deviations. Noise is on in training and in forecasts. The presets were tuned on seeds from 1000 up.",
         [forecasts.presets],
+    ),
+    "Random designs": (
+        "Small designs with a random device, mapping, clock, read voltage and non-idealities, each run natively with"
+        " ngspice's check. `benchmarks/random_designs.py` draws them from a seed that no debugging has used.",
+        [random_designs.random_designs],
     ),
     "A step, beside its peer": (
         "Each pair is timed in turn in one process, and the best rounds are compared. spicesn's steps are in closed"

@@ -14,7 +14,7 @@ from scipy import integrate, optimize, sparse
 from scipy.integrate import solve_ivp
 
 import spicesn
-from spicesn.chip.mapping import map_weights
+from spicesn.chip.mapping import Levels, map_weights
 from spicesn.design.hardware import Array
 from spicesn.devices import MODELS
 from spicesn.devices.hp import Hp
@@ -228,7 +228,7 @@ def test_impossible_keys_are_refused(keys, named):
     ],
 )
 def test_a_range_from_zero_gets_usual_conductances(array, highest, microsiemens):
-    mapping = map_weights(sparse.csr_array([[0.4, -0.6]]), Array(**array), (0.0, highest))
+    mapping = map_weights(sparse.csr_array([[0.4, -0.6]]), Array(**array), Levels(0.0, highest))
     assert 1e6 * mapping.conductance == pytest.approx(microsiemens)
 
 

@@ -61,7 +61,7 @@ def run(stored):
 @pytest.fixture
 def old():
     """A folder of release 0.1.0."""
-    return Path(shutil.copytree(ROOT / "tests" / "format-1", "old"))
+    return Path(shutil.copytree(ROOT / "tests" / "format-1-plain", "old"))
 
 
 def typed(line):

@@ -234,11 +234,16 @@ def test_read_noise_is_independent_on_each_device():
 def test_energy_and_peak_current_are_v_squared_g(ngspice):
     bench = Bench(tiny(QUIET), steps=200)
     rows = 0.1 * bench.ideal()[:, bench.chip.layout.row]
+    fixed = abs(np.c_[bench.network.w_in, bench.network.bias]).sum(axis=0) / bench.chip.amplifiers.feedback_resistance
+    rows = np.c_[rows, 0.1 * bench.inputs, np.full(200, 0.1)]
+    siemens = np.append(bench.chip.cells.target, fixed)
+    # The rows of one step last until the middle of the next, under the next input.
+    later = np.c_[rows[:-1, :-2], rows[1:, -2:]]
     for simulate in (bench.native, lambda: bench.ngspice(ngspice)):
         simulate()
         joules, amps = bench.engine.consumption
-        assert joules == pytest.approx((rows**2 @ bench.chip.cells.target).mean() * 1e-7, rel=0.01)
-        assert amps == pytest.approx((abs(rows) @ bench.chip.cells.target).max(), rel=1e-3)
+        assert joules == pytest.approx((rows**2 @ siemens).mean() * 1e-7, rel=0.01, abs=0)
+        assert amps == pytest.approx((abs(np.vstack([rows, later])) @ siemens).max(), rel=1e-3)
 
 
 def test_write_and_verify_cancels_spread_and_reports_the_cells_it_cannot_set():

@@ -137,3 +137,13 @@ def test_pulses_that_are_a_percent_too_long_are_caught(engine, monkeypatch):
     monkeypatch.setattr(programming, "trace_law", lambda law, times, *rest: trace_law(law, 1.01 * times, *rest))
     with pytest.raises(spicesn.SimulationError, match=r"DISAGREES with write-and-verify on a pulse of -?1 V"):
         spicesn.run(tiny(PULSED | {"engine": engine}))
+
+
+def test_the_report_says_who_wrote_and_who_checked_the_pulses():
+    run = spicesn.run(tiny(PULSED | {"engine": "native"}))
+    assert "always runs on the native engine" in run.page() and run.results.pulse_agreement.sentence() in run.page()
+
+
+def test_a_slow_clock_is_verified_in_full():
+    run = spicesn.run(tiny({"engine": "native", "clock.period": 0.1, "signal.train_steps": 20}))
+    assert spicesn.verify(run, full=True, workers=1).coverage == 1

@@ -66,6 +66,8 @@ def _sentences(run: Run) -> Iterator[str]:
             f"Write-and-verify took {written.pulses:,} pulses, at most {written.most_pulses} on a cell;"
             f" {written.failed:,} of {written.cells:,} cells ended outside its tolerance."
         )
+    if results.pulse_agreement:
+        yield results.pulse_agreement.sentence()
     if results.cells_at_range_end:
         yield (
             f"Programming error or drift reached an end of the device's range in {results.cells_at_range_end:,} of"

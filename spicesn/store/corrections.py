@@ -27,6 +27,9 @@ def corrections(run: Run) -> list[str]:
         "variation.levels now span the device's range, and devices.csv gives the level": variation.levels,
         "a Yakopcic device now ends where its state stalls": device.reachable_states() != (0, 1),
         "both samplings of a period now have their kT/C noise": design.periphery.hold_capacitance,
+        "the native engine now integrates devices that move far to the third order": (
+            design.engine == "native" and results.conductance_change_max > 0.01
+        ),
         "resampling no longer lets an input depend on a later sample": (
             any(note.startswith("Resampled") for note in results.signal.notes)
         ),
