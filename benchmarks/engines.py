@@ -12,9 +12,9 @@ import spicesn
 from spicesn.engines.ngspice.engine import NgspiceEngine
 from spicesn.esn.readout import Readout
 from spicesn.esn.stepping import Engine
+from spicesn.experiment.protocol import Experiment
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
-from spicesn.studies.protocol import Experiment
 
 NO_WIRES = {"array.row_wire": 0, "array.column_wire": 0}
 
@@ -26,10 +26,10 @@ def circuit(preset: str, keys: dict) -> Experiment:
 
 def closed_loop(experiment: Experiment, steps: int, engine: Engine | None = None) -> Callable[[], float]:
     """A timer of one step, with its noise and its readout. The readout turns the states into a lively input."""
-    life, neurons = experiment.begin(engine or experiment.fast_engine()), experiment.network.neurons
-    weights = np.random.default_rng(0).normal(0, 1 / np.sqrt(neurons), (1, life.taps * neurons + 1))
-    readout = Readout(weights, life.taps, np.zeros(neurons))
-    return lambda: timed(lambda: life.forecast(readout, steps)) / steps
+    stepper, neurons = experiment.begin(engine or experiment.fast_engine()), experiment.network.neurons
+    weights = np.random.default_rng(0).normal(0, 1 / np.sqrt(neurons), (1, stepper.taps * neurons + 1))
+    readout = Readout(weights, stepper.taps, np.zeros(neurons))
+    return lambda: timed(lambda: stepper.forecast(readout, steps)) / steps
 
 
 def ngspice_against_textbook() -> Iterator[Row]:

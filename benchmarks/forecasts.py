@@ -6,9 +6,9 @@ import numpy as np
 from measuring import Row
 
 import spicesn
-from spicesn.studies import trials
-from spicesn.studies.cases import Runner
-from spicesn.studies.comparison import pooled
+from spicesn.experiment import trials
+from spicesn.experiment.cases import Runner
+from spicesn.experiment.comparison import pooled
 
 SEEDS = range(8)  # tuning uses 1000 and up
 TARGETS = {"quickstart": 165, "quickstart-chen": 30, "rossler": 330, "chen": 100, "realistic": None}

@@ -13,7 +13,7 @@ import numpy as np
 from measuring import Row
 
 import spicesn
-from spicesn.engines.circuit import StateRangeError
+from spicesn.base.errors import StateRangeError
 
 SEED, COUNT = 2028, 200
 SHORT_RUN = {

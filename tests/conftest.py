@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ from hypothesis import settings
 import spicesn
 from spicesn.engines.native.engine import NativeEngine
 from spicesn.engines.ngspice.engine import NgspiceEngine
+from spicesn.experiment.protocol import Experiment
 from spicesn.spice.deck import Resolution
 from spicesn.spice.ngspice import Ngspice
-from spicesn.studies.protocol import Experiment
+
+os.environ["XDG_CACHE_HOME"] = (CACHE := tempfile.TemporaryDirectory()).name  # so that parts are really measured
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import spicesn
 from spicesn.base.keys import accepted
-from spicesn.design.schema import SYSTEMS
+from spicesn.tasks.keys import SYSTEMS
 
 SIZES = {
     "signal.source": SYSTEMS,

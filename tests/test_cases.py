@@ -16,9 +16,9 @@ from test_failures import assert_gone
 from test_subcircuits import PSPICE
 
 import spicesn
-from spicesn.studies import cases
-from spicesn.studies.cases import Runner
-from spicesn.studies.comparison import Trial
+from spicesn.experiment import cases
+from spicesn.experiment.cases import Runner
+from spicesn.experiment.comparison import Trial
 
 KEYS = {"engine": "native", "variation.spread": 0.1, "variation.read_disturb": False, "signal.train_steps": 6000}
 CHIPS = 40

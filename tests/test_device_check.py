@@ -9,7 +9,7 @@ import pytest
 
 import spicesn
 from spicesn.cli import main
-from spicesn.studies.device import check, tracer
+from spicesn.lab import check, tracer
 
 
 def checked(engine="native", **device):
@@ -55,8 +55,8 @@ def test_a_frozen_device_has_no_polarity():
 
 def test_check_needs_no_state(monkeypatch):
     @contextmanager
-    def blind(design):
-        with tracer.tracer_for(design) as trace:
+    def blind(design, device):
+        with tracer.tracer_for(design, device) as trace:
             yield lambda *drive: trace(*drive) * [1, np.nan]
 
     seeing = checked()

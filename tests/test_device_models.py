@@ -20,8 +20,8 @@ from spicesn.devices import MODELS
 from spicesn.devices.hp import Hp
 from spicesn.devices.switch import Switch
 from spicesn.engines.ngspice.trace import trace_device
+from spicesn.lab.hysteresis import hysteresis_loops
 from spicesn.spice.ngspice import Ngspice
-from spicesn.studies.hysteresis import hysteresis_loops
 
 both_engines = pytest.mark.parametrize("engine", ["ngspice", "native"])
 R_OFF, SPAN, K = 16e3, 15.9e3, 1e4
@@ -237,7 +237,7 @@ def test_loops_open_for_any_device_that_can_move():
     moving.append(MODELS["vteam"](v_on=-3, v_off=2.5))
     with Ngspice() as ngspice:
         for device in [*moving, Hp(mobility=0), Switch(base=Hp(), switch_voltage=0.05, switch_ratio=1.5)]:
-            loops = hysteresis_loops(partial(trace_device, ngspice), device)
+            loops = hysteresis_loops(partial(trace_device, ngspice), device.part())
             assert np.isfinite(loops).all()
             assert (np.ptp(loops[0, :, 3]) > 0.05) == (device in moving)
 

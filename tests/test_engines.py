@@ -129,13 +129,14 @@ def test_ngspice_starts_no_threads_for_transistors():
         "* BSIM4, which ngspice loads in parallel",
         ".model n nmos level=14",
         *transistors,
-        "Vgate gate 0 external",
     ]
     with Ngspice() as ngspice:
         worker = psutil.Process(ngspice._process.pid)
         before = worker.num_threads()
-        ngspice.start(Deck(lines, ["vgate"], ["vgate#branch"], 1e-6, transistors=True), Resolution(3))
-        assert ngspice.advance(np.array([1e-6]), np.ones((1, 1)))[0, 0] < -1e-6
+        ngspice.start(
+            Deck(lines, {"gate": ["gate"]}, {"amps": ["vgate#branch"]}, 1e-6, transistors=True), Resolution(3)
+        )
+        assert ngspice.advance(np.array([1e-6]), {"gate": np.ones(1)})["amps"][0, 0] < -1e-6
         assert worker.num_threads() == before
 
 

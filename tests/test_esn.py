@@ -6,13 +6,14 @@ from reservoirpy.nodes import Reservoir
 from scipy import stats
 
 from spicesn.design import load_design, schema
-from spicesn.esn import baselines, scores
 from spicesn.esn.converters import Converters, quantise
+from spicesn.esn.keys import ReadoutKeys
 from spicesn.esn.network import draw_network
 from spicesn.esn.noise import Noise, state_noise
 from spicesn.esn.readout import Readout
 from spicesn.esn.regression import Regression
-from spicesn.studies.protocol import Experiment
+from spicesn.experiment.protocol import Experiment
+from spicesn.tasks import baselines, scores
 
 
 def test_the_ideal_esn_matches_reservoirpy():
@@ -82,7 +83,7 @@ def test_ridge_regression_has_its_closed_form(constant):
     history, targets = rng.normal(1, 1, (1202, 5)), rng.normal(3, 1, (1200, 2))
     features = np.hstack([history[2:], history[1:-1], history[:-2], np.full((1200, 1), float(constant))])
     exact = np.linalg.solve(features.T @ features + np.diag([40.0] * 15 + [not constant]), features.T @ targets)
-    readout = Regression(history, targets, schema.Readout(taps=3, constant=constant)).solve(40.0)
+    readout = Regression(history, targets, ReadoutKeys(taps=3, constant=constant)).solve(40.0)
     assert np.allclose(readout.weights, exact.T, atol=1e-12)
     assert np.allclose(readout.predict(history), features @ exact)
 
@@ -92,14 +93,14 @@ def test_regression_survives_what_the_normal_equations_do_not(ridge):
     rng = np.random.default_rng(0)
     common, faint = rng.normal(size=(2, 400, 1))
     history = np.hstack([common, common + 1e-9 * faint])
-    readout = Regression(history, faint, schema.Readout(taps=1)).solve(ridge)
+    readout = Regression(history, faint, ReadoutKeys(taps=1)).solve(ridge)
     assert abs(readout.predict(history) - faint).max() < 1e-4
 
 
 def test_a_rank_that_spans_the_states_changes_nothing():
     rng = np.random.default_rng(0)
     history, targets = rng.normal(size=(301, 4)) @ rng.normal(size=(4, 12)), rng.normal(size=(300, 1))
-    full, low = (Regression(history, targets, schema.Readout(taps=2, rank=rank)).solve(0.1) for rank in (None, 4))
+    full, low = (Regression(history, targets, ReadoutKeys(taps=2, rank=rank)).solve(0.1) for rank in (None, 4))
     assert np.allclose(full.weights, low.weights, atol=1e-9)
 
 

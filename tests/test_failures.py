@@ -103,10 +103,10 @@ def test_a_crash_of_ngspice_exits_3_with_the_log(simulating, tmp_path):
     ],
 )
 def test_a_transient_that_ends_early_or_would_never_end_is_an_error(lines, cause):
-    deck = Deck(["* no way through", "Va a 0 external", *lines], ["va"], ["b"], 1)
+    deck = Deck(["* no way through", *lines], {"a": ["a"]}, {"b": ["b"]}, 1)
     with Ngspice() as ngspice, pytest.raises(spicesn.SimulationError, match=f"stopped before the last sample.*{cause}"):
         ngspice.start(deck, Resolution(3))
-        ngspice.advance(np.array([1.0, 2.0]), np.zeros((2, 1)))
+        ngspice.advance(np.array([1.0, 2.0]))
 
 
 def test_a_stray_spiceinit_changes_nothing(ngspice, monkeypatch, tmp_path):
@@ -219,7 +219,7 @@ def test_a_read_only_install_compiles_into_a_private_folder(home_mode, tmp_path)
         path.chmod(0o555)
     home.chmod(home_mode)
     code = (
-        "import os, spicesn.engines.ideal, spicesn.esn.noise, spicesn.signals\n"
+        "import os, spicesn.engines.ideal, spicesn.esn.noise, spicesn.tasks.task\n"
         "folder = os.environ['NUMBA_CACHE_DIR']\n"
         "print(os.path.dirname(folder), oct(os.stat(folder).st_mode & 0o777), bool(os.listdir(folder)))"
     )

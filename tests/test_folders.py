@@ -19,9 +19,9 @@ import spicesn
 from spicesn import InputError
 from spicesn.api.results import Reported
 from spicesn.cli import app
-from spicesn.store.failure_logs import write_failure_log
-from spicesn.store.run import run_files
-from spicesn.studies import chip_yield as yields
+from spicesn.experiment.folders.failure_logs import write_failure_log
+from spicesn.studies.chip_yield import study as yields
+from spicesn.studies.run.folder import run_files
 
 ROOT = Path(__file__).parents[1]
 NATIVE = {"engine": "native"}

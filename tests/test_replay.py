@@ -9,11 +9,12 @@ from conftest import Bench, tiny
 import spicesn
 from spicesn.engines.native import programming
 from spicesn.engines.native.engine import NativeEngine
+from spicesn.experiment.checks import sample, tile_replay
+from spicesn.experiment.checks.recording import record
+from spicesn.experiment.checks.refinement import UnsettledError
+from spicesn.experiment.checks.tile_replay import replay, replay_from_power_on
+from spicesn.experiment.trials import Case
 from spicesn.spice.ngspice import Ngspice
-from spicesn.studies.checks import sample, tile_replay
-from spicesn.studies.checks.refinement import UnsettledError
-from spicesn.studies.checks.tile_replay import record, replay, replay_from_power_on
-from spicesn.studies.trials import Case
 
 SMALL = {
     "signal.washout": 20,
@@ -54,7 +55,7 @@ def test_cells_that_are_driven_open_behind_wires_get_a_verified_result():
     network = {"seed": 185, "reservoir.neurons": 10, "reservoir.spectral_radius": 0.81, "engine": "native"}
     faults = {"variation.stuck_on": 0.01, "variation.stuck_off": 0.05}
     run = checked(spicesn.load_design("quickstart", SMALL | PULSED | device | wires | network | faults))
-    assert run.witness.state.devices.min() < 1e-9 and run.agreement.agrees
+    assert run.recorder.state.devices.min() < 1e-9 and run.agreement.agrees
 
 
 @pytest.fixture(scope="module")
@@ -62,16 +63,16 @@ def slow():
     return Bench(tiny({"clock.period": 0.3}), steps=40)
 
 
-def recordings(bench, hurry=1.0, window=10):
+def recordings(bench, acceleration=1.0, window=10):
     chip = bench.chip
-    engine = NativeEngine(chip, chip.power_on, probed=True, hurry=hurry)
+    engine = NativeEngine(chip, chip.power_on, probed=True, acceleration=acceleration)
     for first in range(0, len(bench.inputs), window):
         part = slice(first, first + window)
-        yield record(engine, chip, chip.layout.tiles(), bench.inputs[part], bench.noise[part])
+        yield record(engine, chip, chip.layout.tiles(), np.arange(0), bench.inputs[part], bench.noise[part])
 
 
-def replay_whole(ngspice, bench, hurry=1.0, **options):
-    (recording,) = recordings(bench, hurry, window=len(bench.inputs))
+def replay_whole(ngspice, bench, acceleration=1.0, **options):
+    (recording,) = recordings(bench, acceleration, window=len(bench.inputs))
     return replay(ngspice, bench.chip, bench.chip.layout.tiles(), recording, bench.chip.cells.states.copy(), **options)
 
 
@@ -88,16 +89,16 @@ def levels(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize(("period", "hurry", "attempts"), [(1e-6, 100, 2), (0.1, 1.001, 3)])
-def test_devices_that_move_too_fast_are_caught_in_a_few_attempts(ngspice, levels, period, hurry, attempts):
-    finding = replay_whole(ngspice, Bench(tiny({"clock.period": period}), steps=40), hurry)
+@pytest.mark.parametrize(("period", "acceleration", "attempts"), [(1e-6, 100, 2), (0.1, 1.001, 3)])
+def test_devices_that_move_too_fast_are_caught_in_a_few_attempts(ngspice, levels, period, acceleration, attempts):
+    finding = replay_whole(ngspice, Bench(tiny({"clock.period": period}), steps=40), acceleration)
     assert "DISAGREES" in finding.sentence() and len(levels) == attempts
 
 
-@pytest.mark.parametrize("hurry", [1, 1.001])
-def test_a_replay_from_power_on_refines_from_power_on(ngspice, levels, slow, hurry):
-    finding = replay_from_power_on(ngspice, slow.chip, slow.chip.layout.tiles(), lambda: recordings(slow, hurry))
-    assert len(set(levels)) > 1 and finding.agrees == (hurry == 1)
+@pytest.mark.parametrize("acceleration", [1, 1.001])
+def test_a_replay_from_power_on_refines_from_power_on(ngspice, levels, slow, acceleration):
+    finding = replay_from_power_on(ngspice, slow.chip, slow.chip.layout.tiles(), lambda: recordings(slow, acceleration))
+    assert len(set(levels)) > 1 and finding.agrees == (acceleration == 1)
     assert not finding.agrees or finding.device_steps == 40 * len(slow.chip.layout)
 
 

@@ -11,8 +11,8 @@ from conftest import TINY, Bench, as_options, cli, tiny
 from oracles import esn_states
 
 import spicesn
-from spicesn.studies.checks import convergence
-from spicesn.studies.protocol import Experiment
+from spicesn.experiment.checks import convergence
+from spicesn.experiment.protocol import Experiment
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,10 +7,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from spicesn.base.errors import InputError
-from spicesn.design.schema import Signal
-from spicesn.signals import make_task
-from spicesn.signals.series import series_in
 from spicesn.tables import read_table
+from spicesn.tables.series import series_in
+from spicesn.tasks.keys import Signal
+from spicesn.tasks.task import make_task
 
 STEPS = np.arange(60)
 VALUES = np.sin(STEPS).round(4)

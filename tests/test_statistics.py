@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from spicesn.esn.scores import Score
-from spicesn.store.studies import Interval
-from spicesn.studies import statistics
-from spicesn.studies.comparison import Trial, loss, pooled
+from spicesn.experiment import statistics
+from spicesn.experiment.comparison import Trial, loss, pooled
+from spicesn.experiment.statistics import Interval
+from spicesn.tasks.scores import Score
 
 ROUNDS = 400  # a true coverage of 95% then measures above 92%, to three standard deviations
 

@@ -7,10 +7,11 @@ from conftest import tiny
 from scipy import stats
 
 import spicesn
-from spicesn.store.tables import csv_text
-from spicesn.studies import ageing, statistics
+from spicesn.experiment import statistics
+from spicesn.experiment.folders.rows import csv_text
+from spicesn.experiment.trials import Case
+from spicesn.studies.chip_yield import ageing
 from spicesn.studies.paper import claims, readings
-from spicesn.studies.trials import Case
 
 SMALL = {
     "engine": "native",

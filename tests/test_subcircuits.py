@@ -8,14 +8,14 @@ import pytest
 
 import spicesn
 from spicesn.base.errors import InputError, SimulationError
+from spicesn.chip.parts import device_of, parts_of
 from spicesn.design import design_text, load_design
-from spicesn.engines.ngspice.calibration import calibrated
 from spicesn.engines.ngspice.engine import NgspiceEngine
 from spicesn.engines.ngspice.trace import trace_device
+from spicesn.experiment.protocol import Experiment
 from spicesn.spice.deck import Deck, Resolution
 from spicesn.spice.ngspice import Ngspice
 from spicesn.spice.subcircuits import read_block
-from spicesn.studies.protocol import Experiment
 
 TINY = {
     "reservoir": {"neurons": 4, "density": 0.5, "spectral_radius": 0.8, "bias": 0.5, "input_scale": 0.5},
@@ -153,7 +153,9 @@ def test_whole_run_reports_its_subcircuit_and_runs_no_command(ngspice, tmp_path)
 @pytest.mark.parametrize("manner", MANNERS)
 def test_trace_meets_the_exact_solution(ngspice, tmp_path, manner):
     times = np.linspace(0, 5, 101)
-    amps, x = trace_device(ngspice, with_memristor(tmp_path, *MANNERS[manner]).device, times, 0.1 + 0 * times, 0.2).T
+    amps, x = trace_device(
+        ngspice, device_of(with_memristor(tmp_path, *MANNERS[manner])), times, 0.1 + 0 * times, 0.2
+    ).T
     charge = (np.arctanh(x) - np.arctanh(0.2)) / 1e4
     flux = 16e3 * charge - 15.9e3 / 1e4 * np.log(np.sqrt((1 - 0.2**2) / (1 - x**2)))  # the integral of R dq
     assert flux == pytest.approx(0.1 * times, abs=1e-4)
@@ -162,21 +164,21 @@ def test_trace_meets_the_exact_solution(ngspice, tmp_path, manner):
 
 def test_coarse_trace_of_a_small_state_capacitor_is_accurate(ngspice, tmp_path):
     drive = np.array([0, 1, 2.0]), np.array([0, 2, -1.0]), 0.2
-    own = trace_device(ngspice, with_memristor(tmp_path, LTSPICE).device, *drive)
-    assert own[:, 1] == pytest.approx(trace_device(ngspice, load_design().device, *drive)[:, 1], abs=1e-5)
+    own = trace_device(ngspice, device_of(with_memristor(tmp_path, LTSPICE)), *drive)
+    assert own[:, 1] == pytest.approx(trace_device(ngspice, device_of(load_design()), *drive)[:, 1], abs=1e-5)
 
 
 def test_state_is_inferred_from_a_nonlinear_current(ngspice, tmp_path):
     text = ".subckt hp a b x0=0.5\nB1 a b i=(1+x0)*1e-5*sinh(10*v(a,b))\n.ends"
     volts = np.array([0, 0.03, 0.1, -0.08, 1])
-    states = trace_device(ngspice, with_memristor(tmp_path, text).device, np.arange(5.0), volts, 0.3)[:, 1]
+    states = trace_device(ngspice, device_of(with_memristor(tmp_path, text)), np.arange(5.0), volts, 0.3)[:, 1]
     assert states == pytest.approx([np.nan, 0.3, 0.3, 0.3, np.nan], abs=2e-4, nan_ok=True)
 
 
 def test_state_that_leaves_its_range_is_an_error(ngspice, tmp_path):
     windowless = with_memristor(tmp_path, PSPICE.replace("1-(x-STP(-i))**2", "1"), keys=MANNERS["pspice"][2])
     with pytest.raises(SimulationError, match="left the range"):
-        trace_device(ngspice, windowless.device, np.linspace(0, 1, 9), np.full(9, -1.0), 0.1)
+        trace_device(ngspice, device_of(windowless), np.linspace(0, 1, 9), np.full(9, -1.0), 0.1)
 
 
 def test_opamp_matches_the_built_in_finite_gain(ngspice, tmp_path):
@@ -227,8 +229,8 @@ def test_elements_and_functions_give_hand_worked_values(ngspice, tmp_path):
     lines = ["* cases", "Vin in 0 -0.5"]
     for k, (body, mode, _) in enumerate(cases):
         lines += [f".subckt c{k} pin_in pin_out", *flattened(tmp_path, body, mode).lines, ".ends", f"X{k} in y{k} c{k}"]
-    ngspice.start(Deck(lines, [], [f"y{k}" for k in range(len(cases))], 1.0), Resolution())
-    assert ngspice.advance(np.ones(1), np.empty((1, 0)))[0] == pytest.approx([case[2] for case in cases], rel=1e-4)
+    ngspice.start(Deck(lines, {}, {"y": [f"y{k}" for k in range(len(cases))]}, 1.0), Resolution())
+    assert ngspice.advance(np.ones(1))["y"][0] == pytest.approx([case[2] for case in cases], rel=1e-4)
 
 
 def test_only_the_named_library_section_is_read(tmp_path):
@@ -275,14 +277,12 @@ def test_bad_file_is_refused(tmp_path, body, words):
         ({"initial_range": [0, 2]}, {}, "Narrow device.initial_range"),
         ({"pins": ["plus", "minus"]}, {}, "3 pins: te be xsv"),
         ({"name": "other"}, {}, "one of those in .*: hp"),
-        ({}, {"engine": "native"}, "use --engine ngspice"),
-        ({}, {"readout.ridge": "auto"}, "give a number"),
         ({}, {"neuron.input_gain": 2}, "no effect without neuron.file"),
     ],
 )
 def test_bad_keys_are_refused(tmp_path, keys, more, words):
     with pytest.raises(InputError, match=words):
-        calibrated(with_memristor(tmp_path, LTSPICE, keys=keys, more=more))
+        parts_of(with_memristor(tmp_path, LTSPICE, keys=keys, more=more))
 
 
 @pytest.mark.parametrize(
@@ -300,7 +300,7 @@ def test_bad_keys_are_refused(tmp_path, keys, more, words):
 def test_opamp_that_would_mislead_is_refused(tmp_path, text, pins, words):
     (tmp_path / "amp.lib").write_text(text)
     with pytest.raises(InputError, match=words):
-        calibrated(load_design("quickstart", {"opamp": {"file": tmp_path / "amp.lib", "pins": pins}}))
+        parts_of(load_design("quickstart", {"opamp": {"file": tmp_path / "amp.lib", "pins": pins}}))
 
 
 def test_design_file_finds_its_subcircuit_and_reads_back(tmp_path):

@@ -7,13 +7,13 @@ from test_studies import small
 
 import spicesn
 from spicesn.design.caveats import caveats
-from spicesn.design.schema import Spec
-from spicesn.esn.scores import Score
-from spicesn.store.studies import Interval
-from spicesn.studies.budget import Item, advise
-from spicesn.studies.comparison import Loss, Trial, loss, pooled
-from spicesn.studies.passing import passes
-from spicesn.studies.trials import Case
+from spicesn.experiment.comparison import Loss, Trial, loss, pooled
+from spicesn.experiment.passing import passes
+from spicesn.experiment.statistics import Interval
+from spicesn.experiment.trials import Case
+from spicesn.studies.budget.study import Item, advise
+from spicesn.tasks.keys import Spec
+from spicesn.tasks.scores import Score
 
 # Without a window, a slow clock drives some dies' devices out of their range.
 FRAGILE = {"engine": "native", "device.window": "none", "clock.period": "1.1 ms", "variation.programming_error": 0.1}

@@ -7,8 +7,9 @@ from conftest import tiny
 from test_nonidealities import EVERYTHING
 
 import spicesn
-from spicesn.studies import circuit
-from spicesn.studies.checks import sample, verify
+from spicesn.experiment.backends import native
+from spicesn.experiment.checks import sample
+from spicesn.studies.run import verify
 
 TILED = {"engine": "native", "array.tile": 3, "array.row_wire": 20, "array.column_wire": 5}
 
@@ -56,7 +57,7 @@ def with_one_wrong_device(engine):
 
 
 def test_one_wrong_device_is_caught_in_the_run_and_by_verify(monkeypatch, tmp_path):
-    for module in (circuit, sample, verify):
+    for module in (native, sample, verify):
         monkeypatch.setattr(module, "NativeEngine", with_one_wrong_device(module.NativeEngine))
     with pytest.raises(spicesn.SimulationError, match="DISAGREES"):
         spicesn.run(tiny(TILED))

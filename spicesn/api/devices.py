@@ -16,13 +16,14 @@ from spicesn.base.types import Floats, Progress, no_progress
 from spicesn.base.units import parse_age, parse_quantity
 from spicesn.design import design_text
 from spicesn.design.reading import DesignSource
-from spicesn.netlist.verilog_a import verilog_a_module
-from spicesn.store.device_sections import device_section, variation_section
-from spicesn.store.names import DESIGN, DEVICE_FILES, REPORT, RESULTS
-from spicesn.store.output import Output
-from spicesn.studies.device.check import check_design
-from spicesn.studies.device.sweeps import Choice, read_sweep
-from spicesn.studies.device.trace import read_drive, trace_design
+from spicesn.devices import Device
+from spicesn.devices.verilog_a import verilog_a_module
+from spicesn.experiment.folders.names import DESIGN, DEVICE_FILES, REPORT, RESULTS
+from spicesn.experiment.folders.output import Output
+from spicesn.lab.check import check_design
+from spicesn.lab.fitted_design import device_section, variation_section
+from spicesn.lab.fitting.sweeps import Choice, read_sweep
+from spicesn.lab.trace import read_drive, trace_design
 
 Result = TypeVar("Result", DeviceCheck, DeviceFit, VariationFit)
 
@@ -86,7 +87,7 @@ def fit_device(
     Columns are names, or numbers from 1. `voltage` is across the device and the `series` ohms together, and `sense`
     across those ohms alone. The keys in `hold` keep the design's values.
     """
-    from spicesn.studies.device.fit import fit_sweep
+    from spicesn.lab.fitting.fit import fit_sweep
 
     design, inputs = design_and_inputs(design)
     ohms = _quantity("--series", series, partial(parse_quantity, unit="ohm"))
@@ -112,7 +113,7 @@ def fit_variation(
 
     `target` is the column of the levels that they were programmed to. With `out`, write a report and a design there.
     """
-    from spicesn.studies.device.variation import fit_resistances
+    from spicesn.lab.fitting.variation import fit_resistances
 
     later, seconds = None if after is None else data_file(after), _quantity("--age", age, parse_age)
     output = output_at(out, overwrite, [data_file(file), later] if later else [data_file(file)])
@@ -124,7 +125,7 @@ def fit_variation(
 def verilog_a(design: DesignSource = "quickstart", out: PathName | None = None, *, overwrite: bool = False) -> str:
     """The design's device as a Verilog-A module. With `out`, write it there too."""
     design, inputs = design_and_inputs(design)
-    if not design.device.has_equations:
+    if not isinstance(design.device, Device):
         raise InputError("A subcircuit has no equations to export. Choose a model, as in --set device.model=vteam.")
     write = file_writer(out, overwrite, inputs)
     return write(verilog_a_module(design.device))

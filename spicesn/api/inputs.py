@@ -7,7 +7,7 @@ from spicesn.base.names import legible
 from spicesn.design import Design
 from spicesn.design.reading import DesignSource, with_its_file
 from spicesn.design.subcircuits import imported
-from spicesn.spice.subcircuits.cards import included_files
+from spicesn.spice.subcircuits import included_files
 
 PathName = str | os.PathLike[str]
 

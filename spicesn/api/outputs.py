@@ -8,10 +8,10 @@ from pathlib import Path
 from spicesn.api.inputs import PathName
 from spicesn.base.errors import InputError, SimulationError
 from spicesn.design import Design, load_design
-from spicesn.store.failure_logs import write_failure_log
-from spicesn.store.names import DESIGN
-from spicesn.store.output import Output
-from spicesn.store.ownership import is_own
+from spicesn.experiment.folders.failure_logs import write_failure_log
+from spicesn.experiment.folders.names import DESIGN
+from spicesn.experiment.folders.output import Output
+from spicesn.experiment.folders.ownership import is_own
 
 
 def file_writer(out: PathName | None, overwrite: bool, inputs: Collection[Path]) -> Callable[[str], str]:

@@ -8,12 +8,14 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from spicesn.report import device_summary
-from spicesn.report.run_summary import run_summary
+from spicesn.experiment import results as studies
+from spicesn.experiment.results import Results
+from spicesn.lab import results as device
+from spicesn.lab import summaries as device_summary
 from spicesn.report.summary import Summary
-from spicesn.store import device, run, studies
-from spicesn.store.corrections import corrections
-from spicesn.store.studies import Results
+from spicesn.studies.run import folder as run
+from spicesn.studies.run.corrections import corrections
+from spicesn.studies.run.summary import run_summary
 
 
 class Reported(ABC):
@@ -45,7 +47,7 @@ class Run(run.Run, Reported):
         return run_summary(self)
 
     def page(self) -> str:
-        return _report("run").run_page(self)
+        return _pages("studies.run.page").run_page(self)
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,10 @@ class Study(studies.Study[Results], Reported):
         return self._kind().summary(self.results)
 
     def page(self) -> str:
-        return _report("study").study_page(self, self.summary(), self._kind().sections(self.results))
+        return _pages("report.study").study_page(self, self.summary(), self._kind().sections(self.results))
 
     def _kind(self) -> Any:
-        return _report(self.results.study.replace("yield", "chip_yield"))
+        return _pages(f"studies.{self.results.study.replace('yield', 'chip_yield')}.page")
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class DeviceCheck(device.DeviceCheck, Reported):
         return device_summary.check_summary(self)
 
     def page(self) -> str:
-        return _report("device").check_page(self)
+        return _pages("lab.pages").check_page(self)
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class DeviceFit(device.DeviceFit, Reported):
         return device_summary.fit_summary(self)
 
     def page(self) -> str:
-        return _report("device").fit_page(self)
+        return _pages("lab.pages").fit_page(self)
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,8 @@ class VariationFit(device.VariationFit, Reported):
         return device_summary.variation_summary(self)
 
     def page(self) -> str:
-        return _report("device").fit_page(self)
+        return _pages("lab.pages").fit_page(self)
 
 
-def _report(name: str) -> Any:
-    return importlib.import_module(f"spicesn.report.{name}")
+def _pages(name: str) -> Any:
+    return importlib.import_module(f"spicesn.{name}")

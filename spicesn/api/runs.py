@@ -13,18 +13,18 @@ from spicesn.base.files import is_file
 from spicesn.base.names import on_disk
 from spicesn.base.types import Progress, no_progress
 from spicesn.design.reading import DesignSource
-from spicesn.store.cases import holding_cases
-from spicesn.store.checks import Agreement
-from spicesn.store.damage import ChangedRunError
-from spicesn.store.locks import locked
-from spicesn.store.names import ARRAYS, REPORT, RUN_FILES, VERIFICATION, VERIFIED_CASES
-from spicesn.store.output import Files, Output
-from spicesn.store.run import read_run, run_files
-from spicesn.studies.cases import Runner
-from spicesn.studies.checks.verify import verify_run
-from spicesn.studies.doctor import Finding, examine
-from spicesn.studies.netlist import design_netlist
-from spicesn.studies.run import run_design
+from spicesn.experiment.cases import Runner
+from spicesn.experiment.checks.findings import Agreement
+from spicesn.experiment.exported_deck import design_netlist
+from spicesn.experiment.folders.cases import holding_cases
+from spicesn.experiment.folders.locks import locked
+from spicesn.experiment.folders.names import ARRAYS, REPORT, RUN_FILES, VERIFICATION, VERIFIED_CASES
+from spicesn.experiment.folders.output import Files, Output
+from spicesn.lab.doctor import Finding, examine
+from spicesn.studies.run.damage import ChangedRunError
+from spicesn.studies.run.folder import read_run, run_files
+from spicesn.studies.run.study import run_design
+from spicesn.studies.run.verify import verify_run
 
 
 def run(

@@ -15,18 +15,18 @@ from spicesn.api.results import Study
 from spicesn.base.types import Progress, no_progress
 from spicesn.design import Design, load_design
 from spicesn.design.reading import PATH_KEYS, DesignSource
-from spicesn.store import studies
-from spicesn.store.cases import holding_cases
-from spicesn.store.names import CASES, DESIGN, REPORT, STUDY_FILES
-from spicesn.store.studies import Results, study_files
-from spicesn.studies import chip_yield as yields
-from spicesn.studies.budget import BudgetResults, error_budget
-from spicesn.studies.cases import Runner
+from spicesn.experiment import results as studies
+from spicesn.experiment.cases import Runner
+from spicesn.experiment.folders.cases import holding_cases
+from spicesn.experiment.folders.names import CASES, DESIGN, REPORT, STUDY_FILES
+from spicesn.experiment.results import Results, study_files
+from spicesn.studies.budget.study import BudgetResults, error_budget
+from spicesn.studies.chip_yield import study as yields
 from spicesn.studies.paper.results import PaperResults
 from spicesn.studies.paper.study import repeat_paper
-from spicesn.studies.sweep import SweepResults, find_limit, sweep_keys
-from spicesn.studies.sweep_values import values_of
-from spicesn.studies.tune import TuneResults, tune_design
+from spicesn.studies.sweep.study import SweepResults, find_limit, sweep_keys
+from spicesn.studies.sweep.values import values_of
+from spicesn.studies.tune.study import TuneResults, tune_design
 
 
 class Options(TypedDict, total=False):

@@ -26,6 +26,17 @@ class SimulationError(SpicesnError):
         self.log = log
 
 
+class StateRangeError(SimulationError):
+    """A device's state left [0, 1]."""
+
+    def __init__(self, message: str = "", log: str = "") -> None:
+        default = (
+            "A device's state left [0, 1], where its model has no meaning."
+            " Give it a window (device.window), or drive it for less time or with fewer volts."
+        )
+        super().__init__(message or default, log)
+
+
 class MachineError(SimulationError):
     """A fault of the machine, such as a killed process or no memory. It says nothing about the chip."""
 

@@ -1,21 +1,35 @@
 """The base of every section of a design file: keys with a default, a unit and a description."""
 
-from typing import Annotated, Any, Literal, get_args, get_origin
+import difflib
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
 
 from spicesn.base.units import parse_quantity
 
 
-def key(default: Any, description: str, unit: str = "", **bounds: Any) -> Any:
+class Traits(NamedTuple):
+    """What is known of a key besides its type, default and description."""
+
+    unit: str = ""
+    effect: str = ""  # the non-ideality that it switches on. Keys that need one another name the same one
+    by_die: bool = False  # whether it makes one die differ from the next
+
+
+def key(default: Any, description: str, unit: str = "", effect: str = "", by_die: bool = False, **bounds: Any) -> Any:
     """Declare a key. `bounds` are pydantic's: gt, ge, lt, le."""
-    return Field(default, description=description, json_schema_extra={"unit": unit}, **bounds)
+    return Field(default, description=description, json_schema_extra=Traits(unit, effect, by_die)._asdict(), **bounds)
+
+
+def traits_of(field: FieldInfo) -> Traits:
+    extra: Any = field.json_schema_extra
+    return Traits(**extra or {})
 
 
 def unit_of(field: FieldInfo) -> str:
-    extra = field.json_schema_extra
-    return str(extra["unit"]) if isinstance(extra, dict) else ""
+    return traits_of(field).unit
 
 
 def accepted(annotation: Any) -> list[Any]:
@@ -54,3 +68,18 @@ def _read(value: Any, allowed: list[Any], unit: str) -> Any:
     if word in ("", "none") and type(None) in allowed:
         return None
     return parse_quantity(value, unit) if numeric and str not in allowed else value
+
+
+def suggestion(typed: str, choices: Iterable[str]) -> str:
+    """' Did you mean ...?', or nothing if no choice is near."""
+    near = difflib.get_close_matches(typed.lower(), list(choices), n=1)
+    return f" Did you mean {near[0]}?" if near else ""
+
+
+def _ngspice_can_hold(ohms: float) -> float:
+    if 0 < ohms < 1e-3:
+        raise ValueError("ngspice rounds a resistor up to 1 mohm: use 0 for none, or at least 1m")
+    return ohms
+
+
+Resistance = Annotated[float, AfterValidator(_ngspice_can_hold)]

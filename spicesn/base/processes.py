@@ -23,7 +23,7 @@ def exit_with_parent(parent: int) -> None:
 @contextmanager
 def interrupts_held() -> Iterator[None]:
     """Processes started in the block never see Ctrl-C, not even while they import. This one sees it afterwards."""
-    resource_tracker.ensure_running()  # its start would lift the mask
+    resource_tracker.ensure_running()  # its start would column_volts the mask
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield

@@ -71,3 +71,11 @@ def _without_unit(suffix: str, unit: str) -> str:
 def format_quantity(value: float, unit: str = "", digits: int = 3) -> str:
     """`value` with an SI prefix, such as '4.7 kohm'."""
     return Quantity(value, unit).render(prec=digits - 1)
+
+
+_LONG_UNITS = ((365 * 86400, "years"), (86400, "days"), (3600, "hours"), (60, "min"))
+
+
+def duration(seconds: float) -> str:
+    size, unit = next(((size, unit) for size, unit in _LONG_UNITS if seconds >= 2 * size), (1, "s"))
+    return f"{float(f'{seconds / size:.3g}'):,.0f} {unit}"

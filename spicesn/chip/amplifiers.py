@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from spicesn.base.types import Floats, Ints
+from spicesn.chip.columns import column_of, neuron_of
+from spicesn.chip.die import Die, draw_mismatch
 from spicesn.chip.layout import Layout
-from spicesn.design.hardware import Periphery
 from spicesn.esn.network import Network
+from spicesn.periphery.slice import Slice
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,17 @@ class Amplifiers:
     columns: int
     fixed: Floats  # (channel + 1, amplifier): conductances from the inputs and, last, from the bias
     offset: Floats  # volts
+    mismatch: Floats  # a factor on each output
     feedback_resistance: float
     input_resistance: float
 
     @property
     def column(self) -> Ints:
         return self.line % self.columns
+
+    @property
+    def neuron(self) -> Ints:
+        return neuron_of(self.column)
 
     @property
     def tile_row(self) -> Ints:
@@ -37,17 +44,16 @@ class Amplifiers:
         return np.searchsorted(self.line, lines)
 
 
-def place_amplifiers(
-    layout: Layout, network: Network, feedback_resistance: float, periphery: Periphery, rng: np.random.Generator
-) -> Amplifiers:
+def place_amplifiers(layout: Layout, network: Network, feedback_resistance: float, part: Slice, die: Die) -> Amplifiers:
     weights = np.vstack([network.w_in.T, network.bias])
     source, neuron = np.nonzero(weights)
-    joined = 2 * neuron + (weights[source, neuron] < 0)  # these lines are in tile row 0
+    joined = column_of(neuron, weights[source, neuron] < 0)  # these lines are in tile row 0
     line = np.union1d(layout.column_line, joined)
     fixed = np.zeros((len(weights), len(line)))
     fixed[source, np.searchsorted(line, joined)] = abs(weights[source, neuron]) / feedback_resistance
-    unclosed = 1 / (1 + (periphery.amplifier_gain or np.inf))
-    offset = np.zeros(len(line))
-    if periphery.amplifier_offset:  # drawn for every possible line, so that filling more cells changes no offset
-        offset = periphery.amplifier_offset * (1 - unclosed) * rng.standard_normal(line[-1] + 1)[line]
-    return Amplifiers(line, layout.shape[1], fixed, offset, feedback_resistance, feedback_resistance * unclosed)
+    unclosed = 1 / (1 + part.amplifier.gain)
+    # Drawn for every possible line, so that filling more cells changes no amplifier.
+    drawn = draw_mismatch(die, "amplifier", part.keys.amplifier_mismatch, part.keys.amplifier_offset, line[-1] + 1)
+    offset, mismatch = (1 - unclosed) * drawn.offset[line], drawn.gain[line]
+    ohms = feedback_resistance
+    return Amplifiers(line, layout.shape[1], fixed, offset, mismatch, ohms, input_resistance=ohms * unclosed)

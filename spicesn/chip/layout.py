@@ -27,6 +27,10 @@ class Layout:
         return len(self.row)
 
     @property
+    def has_wires(self) -> bool:
+        return bool(self.row_wire or self.column_wire)
+
+    @property
     def tile_row(self) -> Ints:
         return self.row // self.tile_shape[0]
 

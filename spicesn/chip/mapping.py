@@ -10,6 +10,7 @@ from scipy import sparse
 from spicesn.base.errors import InputError
 from spicesn.base.types import Floats, Ints
 from spicesn.base.units import format_quantity
+from spicesn.chip.columns import column_of, opposite
 from spicesn.design.hardware import Array
 
 # Low conductance means little current, wire drop and read disturb; this margin keeps off the very end of the range.
@@ -24,7 +25,7 @@ Siemens = TypeVar("Siemens", float, Floats)
 
 @dataclass(frozen=True)
 class Mapping:
-    """Neuron i has the + column 2 i and the - column 2 i + 1. A weight is (G+ - G-) / unit_conductance."""
+    """A weight is (G+ - G-) / unit_conductance."""
 
     row: Ints
     column: Ints
@@ -51,7 +52,7 @@ def map_weights(weights: sparse.csr_array, array: Array, levels: Levels, switch_
     """A weight is the conductance of its whole cell, less that of the idle cell on the opposite column."""
     entries = weights.tocoo()
     row, sizes = entries.col.astype(np.int64), abs(entries.data)
-    column = 2 * entries.row.astype(np.int64) + (entries.data < 0)
+    column = column_of(entries.row.astype(np.int64), entries.data < 0)
     series = array.access_on if array.unused == "1t1r" else 0.0
 
     def nearest(cell: Floats) -> Floats:
@@ -85,7 +86,7 @@ def map_weights(weights: sparse.csr_array, array: Array, levels: Levels, switch_
     unit = (largest - idle) / sizes.max()
     conductance = idle + unit * sizes
     if array.mapping == "pair":
-        row, column = np.repeat(row, 2), np.column_stack([column, column ^ 1]).ravel()
+        row, column = np.repeat(row, 2), np.column_stack([column, opposite(column)]).ravel()
         conductance = np.column_stack([conductance, np.full(len(sizes), idle)]).ravel()
     return Mapping(row, column, _in_series(conductance, -series), unit)
 

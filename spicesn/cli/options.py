@@ -41,6 +41,6 @@ def chosen_design(name: str, settings: list[str] | None, engine: str | None = No
 
 
 def chosen_folder(out: Path | None, name: str) -> AbstractContextManager[Path]:
-    from spicesn.store.folders import new_folder
+    from spicesn.experiment.folders.places import new_folder
 
     return nullcontext(out) if out else new_folder(name)

@@ -32,7 +32,7 @@ def _conduct(
     study: partial[Any], name: str, out: Path | None, overwrite: bool, workers: int | None, scheduler: str | None
 ) -> None:
     from spicesn.cli import terminal
-    from spicesn.store.folders import unfinished_folder
+    from spicesn.experiment.folders.places import unfinished_folder
 
     # The default folder is named after the request, so that the same command finds its unfinished work.
     request = hashlib.sha256(repr((study.args, study.keywords)).encode()).hexdigest()[:6]

@@ -11,7 +11,7 @@ from rich import box
 from rich.console import Console
 
 from spicesn.base.types import Progress
-from spicesn.report.summary import Summary, Table
+from spicesn.report.summary import Summary, TextTable
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def show(summary: Summary, folder: Path | None) -> None:
     console.print(f"Report: {folder}/report.html", soft_wrap=True)
 
 
-def _table(table: Table, width: int) -> rich.table.Table:
+def _table(table: TextTable, width: int) -> rich.table.Table:
     """Headings may wrap; figures never do, and are never cut."""
     columns = zip_longest(*table.rows, [max(title.split() or [""], key=len) for title in table.header], fillvalue="")
     widths = [max(map(len, column)) for column in columns]

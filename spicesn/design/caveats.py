@@ -4,6 +4,7 @@ import math
 
 from spicesn.base.units import format_quantity
 from spicesn.design.schema import Design
+from spicesn.devices import Device
 
 UNSETTLED = 0.01  # the share of a step that may be left when the amplifiers' output is sampled
 FAST_CLOCK, SLOW_CLOCK = 10e-9, 1e-3  # seconds: past these, ideal amplifiers and ideal holds are far from any real ones
@@ -24,7 +25,7 @@ def caveats(design: Design) -> dict[str, str]:
                 " decide the result there are not modelled."
             )
     if clock.period < FAST_CLOCK and not found:
-        ideal = "" if bandwidth or design.opamp.file else "the amplifiers' bandwidth, "
+        ideal = "" if design.has_bandwidth else "the amplifiers' bandwidth, "
         found["settling"] = (
             f"{period} the result rests on what is not modelled: {ideal}wire capacitance and switch resistance."
         )
@@ -37,7 +38,7 @@ def caveats(design: Design) -> dict[str, str]:
         )
     if variation.age and not (variation.drift or variation.drift_spread):
         found["age"] = "Ageing is not modelled: variation.age has no effect without variation.drift or drift_spread."
-    if variation.temperature != 27 and not variation.temperature_coefficient:
+    if variation.temperature != 27 and not variation.temperature_coefficient and isinstance(design.device, Device):
         found["temperature"] = (
             f"At {variation.temperature:g} °C the devices are still those of 27 °C: variation.temperature_coefficient"
             " is not set."

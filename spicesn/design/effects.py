@@ -1,37 +1,21 @@
-"""The non-idealities by name, and the keys that switch each of them on."""
+"""The non-idealities by name. Each key declares the one that it switches on, and a key at its default is off."""
 
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from spicesn.base.keys import unit_of
+from spicesn.base.keys import Section, traits_of, unit_of
 from spicesn.design.schema import Design
 from spicesn.design.writing import toml_value
 
-# A key at its default is off. Keys that need one another are in the same effect.
-_KEYS = {
-    "write-and-verify": ("programming.method",),
-    "wire resistance": ("array.row_wire", "array.column_wire"),
-    "unused crosspoints": ("array.unused",),
-    "device spread": ("variation.spread",),
-    "programming error": ("variation.programming_error",),
-    "finite levels": ("variation.levels",),
-    "stuck-on cells": ("variation.stuck_on",),
-    "stuck-off cells": ("variation.stuck_off",),
-    "read noise": ("variation.read_noise",),
-    "retention drift": ("variation.drift", "variation.drift_spread"),
-    "temperature": ("variation.temperature_coefficient",),
-    "driver resistance": ("periphery.driver_resistance",),
-    "amplifier gain": ("periphery.amplifier_gain",),
-    "amplifier bandwidth and noise": ("periphery.amplifier_bandwidth", "periphery.amplifier_noise"),
-    "amplifier offset": ("periphery.amplifier_offset",),
-    "amplifier swing": ("periphery.amplifier_swing",),
-    "kT/C noise": ("periphery.hold_capacitance",),
-    "hold droop": ("periphery.hold_droop",),
-    "DAC resolution": ("periphery.dac_bits",),
-    "ADC resolution": ("periphery.adc_bits",),
-    "W_out resolution": ("periphery.readout_bits",),
+_TRAITS = {
+    f"{name}.{key}": traits_of(field)
+    for name, section in Design()
+    if isinstance(section, Section)
+    for key, field in type(section).model_fields.items()
 }
+DIE_KEYS = tuple(key for key, traits in _TRAITS.items() if traits.by_die)
+"""Those that make one die differ from the next."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +27,9 @@ class Effect:
 
 def effects(design: Design) -> list[Effect]:
     ideal, found = Design(), []
-    for title, keys in _KEYS.items():
-        off = {key: value_of(ideal, key) for key in keys}
-        settings = [f"{key} = {_typed(design, key)}" for key in keys if value_of(design, key) != off[key]]
+    for title in dict.fromkeys(traits.effect for traits in _TRAITS.values() if traits.effect):
+        off = {key: value_of(ideal, key) for key, traits in _TRAITS.items() if traits.effect == title}
+        settings = [f"{key} = {_typed(design, key)}" for key in off if value_of(design, key) != off[key]]
         found.append(Effect(title, off, ", ".join(settings)))
     return found
 

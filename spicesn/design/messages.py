@@ -1,20 +1,13 @@
 """One clear message for a design that does not validate."""
 
 import difflib
-from collections.abc import Iterable
 from typing import Any
 
 from pydantic import ValidationError
 
-from spicesn.base.keys import Section
+from spicesn.base.keys import Section, suggestion
 from spicesn.design.schema import Design
 from spicesn.devices import MODELS
-
-
-def suggestion(typed: str, choices: Iterable[str]) -> str:
-    """' Did you mean ...?', or nothing if no choice is near."""
-    near = difflib.get_close_matches(typed.lower(), list(choices), n=1)
-    return f" Did you mean {near[0]}?" if near else ""
 
 
 def explain(error: ValidationError, tree: dict[str, Any]) -> str:

@@ -11,9 +11,11 @@ from pydantic import ValidationError
 
 from spicesn.base.errors import InputError
 from spicesn.base.files import read_text
+from spicesn.base.keys import suggestion
 from spicesn.base.names import legible, on_disk
-from spicesn.design.messages import explain, suggestion
-from spicesn.design.schema import LENGTH_KEYS, SYSTEMS, Design, system_name
+from spicesn.design.messages import explain
+from spicesn.design.schema import Design
+from spicesn.tasks.keys import LENGTH_KEYS, SYSTEMS, system_name
 
 PRESETS = Path(__file__).with_name("presets")
 MAX_BYTES = 1_000_000
@@ -59,7 +61,9 @@ def load_design(source: DesignSource = "quickstart", overrides: Overrides | None
     if "signal.forecast_steps" in changes:
         keys.pop("signal.lengthen", None)
     keys |= changes
-    if _names_a_file(keys.get("signal.source")) and not any(keys.get(name) for name in SUBCIRCUIT_KEYS):
+    # A user's subcircuit may have no native model, which the choice of a ridge needs.
+    is_modelled = keys.get("engine") == "native" or not any(keys.get(name) for name in SUBCIRCUIT_KEYS)
+    if _names_a_file(keys.get("signal.source")) and is_modelled:
         keys.setdefault("readout.ridge", "auto")  # measured data needs anything from 1e-6 to 1,000
     tree = _nest(keys)
     try:

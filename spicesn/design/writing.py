@@ -6,7 +6,8 @@ from typing import Any
 
 from spicesn.base.keys import Section, accepted, unit_of
 from spicesn.base.units import format_quantity, parse_quantity
-from spicesn.design.schema import LENGTH_KEYS, Design
+from spicesn.design.schema import Design
+from spicesn.tasks.keys import LENGTH_KEYS
 
 _PREFIXED_UNITS = ("ohm", "S", "s", "V", "m", "F", "Hz", "J", "W")
 

@@ -3,15 +3,19 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cache
-from typing import ClassVar, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import sympy
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
-from spicesn.base.errors import InputError
-from spicesn.base.keys import Section, key
 from spicesn.base.types import Floats
+from spicesn.devices.keys import DeviceKeys
+from spicesn.devices.part import DevicePart
+from spicesn.devices.ranges import within_measured
+from spicesn.spice.bench import Conditions
+
+STATE_SLACK = 1e-5  # how far integration error may carry a state past the end of its range
 
 x, v, i = sympy.symbols("x v i", real=True)
 """The state, from 0 to 1; the voltage across the device; the current through it."""
@@ -34,25 +38,11 @@ class Scales(NamedTuple):
 Ranges = dict[str, tuple[float, float]]
 
 
-class Device(Section):
+class Device(DeviceKeys):
     """The `[device]` section of a design, and that device's two equations.
 
     The ngspice subcircuit and the native kernels are both generated from `current` and `rate`.
     """
-
-    choosable: ClassVar[bool] = True  # by `device.model`
-    has_equations: ClassVar[bool] = True
-    model: str
-    measured_range: tuple[float, ...] | None = key(
-        None, "Lowest and highest resistance that the cell was seen to reach; unset, the model's own", "ohm"
-    )
-
-    @field_validator("measured_range")
-    @classmethod
-    def _range_has_two_ends(cls, ohms: tuple[float, ...] | None) -> tuple[float, ...] | None:
-        if ohms is not None and not (len(ohms) == 2 and 0 < ohms[0] < ohms[1]):
-            raise ValueError('write the lowest and the highest resistance, such as ["10k", "100k"]')
-        return ohms
 
     @abstractmethod
     def current(self) -> sympy.Expr:
@@ -112,21 +102,12 @@ class Device(Section):
     def conductance_range(self) -> tuple[float, float]:
         """What a cell can be programmed to, in siemens."""
         ends = (0.0, 1.0) if self.measured_range else self.reachable_states()
-        lowest, highest = sorted(self.conductance(np.array(ends)))
-        if self.measured_range:
-            lowest, highest = max(lowest, 1 / self.measured_range[1]), min(highest, 1 / self.measured_range[0])
-            if lowest >= highest:
-                raise InputError("device.measured_range lies outside the model's range. Correct it, or remove it.")
-        return lowest, highest
+        return within_measured(self.conductance(np.array(ends)), self.measured_range)
 
-    def state_for(self, conductances: Floats) -> Floats:
-        """The states that have these conductances, which must lie in `conductance_range`."""
-        distinct, index = np.unique(conductances, return_inverse=True)
-        rising = self.conductance(np.ones(1)) > self.conductance(np.zeros(1))
-        states = np.full(len(distinct), 0.5)
-        for halving in range(2, 54):
-            states += np.where((self.conductance(states) < distinct) == rising, 1, -1) * 0.5**halving
-        return states[index]
+    def part(self, conditions: Conditions | None = None) -> DevicePart:
+        from spicesn.devices.built_in import BuiltInDevice  # which is made from this class
+
+        return BuiltInDevice(self)
 
 
 class Resistive(Device):

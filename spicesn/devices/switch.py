@@ -3,7 +3,9 @@
 import sympy
 from pydantic import SerializeAsAny
 
+from spicesn.devices.keys import DeviceKeys
 from spicesn.devices.model import Device, parameters, v
+from spicesn.devices.part import DevicePart
 
 switch_voltage, switch_ratio = parameters("switch_voltage switch_ratio")
 
@@ -26,3 +28,8 @@ class Switch(Device):
 
     def rate(self) -> sympy.Expr:
         return sympy.S.Zero
+
+
+def switching(base: DeviceKeys, volts: float, ratio: float) -> DevicePart:
+    assert isinstance(base, Device), "a design with a subcircuit refuses weights that switch"
+    return Switch(base=base, switch_voltage=volts, switch_ratio=ratio).part()

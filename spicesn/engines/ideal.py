@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from spicesn.base.compiling import cached
 from spicesn.base.types import Floats, Ints
-from spicesn.engines.compiling import cached
 from spicesn.engines.neurons import add_inputs, update_neurons
 from spicesn.esn.network import Network
 

@@ -1,7 +1,7 @@
 """The neuron's update, compiled."""
 
+from spicesn.base.compiling import inner
 from spicesn.base.types import Floats
-from spicesn.engines.compiling import inner
 
 
 @inner

@@ -12,7 +12,7 @@ from spicesn.base.errors import InputError
 from spicesn.base.randomness import stream
 from spicesn.base.threads import one_blas_thread
 from spicesn.base.types import Floats
-from spicesn.design.schema import Reservoir
+from spicesn.esn.keys import Reservoir
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Network:
     w_in: Floats  # (neuron, channel)
     bias: Floats  # (neuron,)
     leak: float
+    noise: float = 0.0  # its standard deviation
     noise_inside_tanh: bool = False
     threshold: float = np.inf  # while |x_j| is above it, column j of the weights is multiplied by `switch_ratio`
     switch_ratio: float = 1.0
@@ -46,6 +47,7 @@ def draw_network(reservoir: Reservoir, seed: int, channels: int = 1) -> Network:
         w_in=reservoir.input_scale * (np.sign(w_in) if reservoir.input_weights == "binary" else w_in),
         bias=reservoir.bias * stream("bias", seed).uniform(-1, 1, reservoir.neurons),
         leak=reservoir.leak,
+        noise=reservoir.noise,
         noise_inside_tanh=reservoir.noise_at == "activation",
         threshold=reservoir.threshold if switching else np.inf,
         switch_ratio=reservoir.levels[1] / reservoir.levels[0] if switching else 1.0,

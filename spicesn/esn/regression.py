@@ -5,7 +5,7 @@ from scipy import linalg
 
 from spicesn.base.threads import one_blas_thread
 from spicesn.base.types import Floats
-from spicesn.design import schema
+from spicesn.esn.keys import ReadoutKeys
 from spicesn.esn.readout import Readout
 
 BLOCK_STEPS = 512  # at a time, so that memory does not grow with the training length and Ctrl-C is heard
@@ -19,7 +19,7 @@ class Regression:
     """
 
     @one_blas_thread()
-    def __init__(self, history: Floats, targets: Floats, settings: schema.Readout) -> None:
+    def __init__(self, history: Floats, targets: Floats, settings: ReadoutKeys) -> None:
         self._taps, self._mean = settings.taps, history.mean(axis=0)
         self._constant, self._basis = settings.constant, None
         if settings.rank and settings.rank < history.shape[1]:

@@ -33,7 +33,7 @@ class Stretch:
 Observer = Callable[[Stretch], None]
 
 
-class Life:
+class Stepper:
     """One continuous life of a reservoir, from the zero state. Observers are shown every stretch of it."""
 
     def __init__(

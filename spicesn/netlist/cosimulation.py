@@ -1,80 +1,72 @@
 """Decks whose sources Python drives."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Chip, ChipState
-from spicesn.devices import Device
-from spicesn.devices.subcircuit import Subcircuit
-from spicesn.netlist import names, subcircuits
-from spicesn.netlist.expressions import number
-from spicesn.netlist.memristor import memristor_subcircuit
+from spicesn.devices.part import DevicePart
+from spicesn.netlist import names, periphery
 from spicesn.netlist.reservoir import reservoir_lines
 from spicesn.netlist.stimulus import Stimulus
 from spicesn.netlist.tiles import amplifier_lines, array_subcircuits, tile_lines
-from spicesn.spice.deck import Deck
+from spicesn.spice.deck import Deck, Names
+from spicesn.spice.expressions import number
+
+CLOCKS = {"sample": ["sample"], "hold": ["hold"]}
 
 
-def reservoir_deck(chip: Chip, start: ChipState, stimulus: Stimulus, probes: list[str]) -> Deck:
-    """Sources: the two clocks, then the stimulus."""
-    deck = _driven(reservoir_lines(chip, start, stimulus), ["sample", "hold", *stimulus.nodes], probes, chip.period)
-    return replace(deck, transistors=chip.design.has_own_periphery, wired=chip.design.has_wires)
+def reservoir_deck(chip: Chip, start: ChipState, stimulus: Stimulus, probes: Names) -> Deck:
+    return Deck(
+        reservoir_lines(chip, start, stimulus),
+        sources=CLOCKS | stimulus.nodes,
+        probes=probes,
+        longest_interval=chip.period,
+        celsius=chip.celsius,
+        transistors=chip.slice.has_transistors,
+        wired=chip.layout.has_wires,
+    )
 
 
-def tile_deck(chip: Chip, cells: Ints, states: Floats) -> Deck:
-    """One tile alone. Sources: the time at which the rows begin to droop, its rows, the inputs, the read noise.
-
-    Probes: its columns' currents, then its devices' states.
-    """
-    chip = _with_ends_stuck(chip, cells, states)
-    tile, droop = chip.layout.select(cells), chip.design.periphery.hold_droop
+def tile_deck(chip: Chip, cells: Ints, states: Floats, state_probes: list[str]) -> Deck:
+    """One tile alone, into the linear inputs of its amplifiers. Its rows droop from the time `since`."""
+    tile, droop = chip.layout.select(cells), chip.slice.keys.hold_droop
     rows, columns = np.unique(tile.row), np.unique(tile.column_line)
-    lines = ["* spicesn: one tile", *array_subcircuits(chip), *tile_lines(chip, cells, states)]
+    lines = ["* spicesn: one tile", *array_subcircuits(chip), *periphery.linear_amplifier(chip)]
+    lines += tile_lines(chip, cells, states)
     lines += amplifier_lines(chip, chip.amplifiers.index(columns), summed=False)
     if droop:
         lines.append(f"Blevel level 0 v=exp(-{number(droop)}*max(0, time - v(since)))")
         lines += [f"Bx{j} x{j} 0 v=v(level)*v(fresh{j})" for j in rows]
-    nodes = [f"fresh{j}" if droop else f"x{j}" for j in rows]
-    nodes = ["since", *nodes, *names.input_nodes(chip), *names.read_noise_nodes(chip, tile)]
-    deck = _driven(lines, nodes, names.column_currents(tile, columns) + names.device_states(tile), chip.period)
-    return replace(deck, wired=chip.design.has_wires, retriable=True)
+    sources = {
+        "since": ["since"],
+        "rows": [f"fresh{j}" if droop else f"x{j}" for j in rows],
+        "inputs": names.input_nodes(chip),
+        "read_noise": names.read_noise_nodes(chip, tile),
+    }
+    probes = {"currents": names.column_currents(tile, columns), "states": state_probes}
+    return Deck(lines, sources, probes, chip.period, chip.celsius, wired=tile.has_wires, retriable=True)
 
 
-def _with_ends_stuck(chip: Chip, cells: Ints, states: Floats) -> Chip:
+def with_ends_stuck(chip: Chip, cells: Ints, states: Floats) -> Chip:
     """A state that has reached 1 stays there if its window is closed, but ngspice's rounding would set it free."""
     ended, stuck = cells[abs(1 - states) < 1e-15], chip.cells.stuck.copy()
-    if len(ended) and chip.device.sticks_at_its_ends():
+    if len(ended) and chip.device.sticks_at_its_ends:
         stuck[ended] = True
     return replace(chip, cells=replace(chip.cells, stuck=stuck))
 
 
-def device_deck(device: Device, state: float, longest_interval: float, pace: float) -> Deck:
-    """One device across a voltage ramp. Sources: the ramp's slope, last time and last volts.
-
-    Probes: the current, and what shows the state. Only a device with equations takes a `pace`.
-    """
-    definition: Sequence[str]
-    if isinstance(device, Subcircuit):
-        definition, (setting,) = subcircuits.memristors(device.measured.block, device.setting(np.array([state])))
-        shown = subcircuits.state_probes(device, "xm")
-        definition = subcircuits.shadowed(definition, device, longest_interval)
-    else:
-        definition, setting, shown = memristor_subcircuit(device, pace=pace), f"x0={number(state)}", ["xm.x"]
+def device_deck(device: DevicePart, state: float, longest_interval: float, pace: float) -> Deck:
+    """One device across a ramp of this `slope`, which reaches `volts` at the time `until`."""
+    definition, instance = device.alone(state, longest_interval, pace)
     lines = [
         "* spicesn: one memristor",
         *definition,
         "Bramp ramp 0 v=v(volts) + v(slope)*(time - v(until))",
         "Vsense ramp top 0",
-        f"Xm top 0 memristor {setting}",
+        f"Xm top 0 {instance}",
     ]
-    deck = _driven(lines, ["slope", "until", "volts"], ["vsense#branch", *shown], longest_interval)
-    return replace(deck, widening=True)
-
-
-def _driven(lines: list[str], nodes: list[str], probes: list[str], longest_interval: float) -> Deck:
-    # ngspice 39 crashes if a dc value stands before `external`.
-    sources = [f"V{node} {node} 0 external" for node in nodes]
-    return Deck([*lines, *sources], [f"v{node}" for node in nodes], probes, longest_interval)
+    sources = {name: [name] for name in ("slope", "until", "volts")}
+    probes = {"current": ["vsense#branch"], "state": device.state_probes("xm")}
+    return Deck(lines, sources, probes, longest_interval, device.celsius, widening=True)

@@ -2,8 +2,8 @@
 
 from spicesn.base.types import Floats
 from spicesn.chip import Layout
-from spicesn.netlist.expressions import number
 from spicesn.netlist.wires import wire_up
+from spicesn.spice.expressions import number
 
 
 def crossbar_text(layout: Layout, resistances: Floats, volts: Floats) -> str:

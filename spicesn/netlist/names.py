@@ -4,11 +4,12 @@ import numpy as np
 
 from spicesn.base.types import Ints
 from spicesn.chip import Chip, Layout
+from spicesn.chip.columns import neuron_of, sign_of
 
 
 def column(index: int) -> str:
     """'3p' for the + column of neuron 3, '3n' for its - column."""
-    return f"{index // 2}{'pn'[index % 2]}"
+    return f"{neuron_of(index)}{'p' if sign_of(index) > 0 else 'n'}"
 
 
 def row_nodes(layout: Layout, lines: Ints) -> list[str]:
@@ -26,12 +27,13 @@ def devices(layout: Layout) -> list[str]:
     return [f"m{column(index)}_{row}" for row, index in zip(layout.row.tolist(), layout.column.tolist(), strict=True)]
 
 
-def device_states(layout: Layout) -> list[str]:
-    return [f"x{name}.x" for name in devices(layout)]
+def summed(chip: Chip, neuron: int) -> str:
+    """The node at this neuron's activation."""
+    return f"xneuron{neuron}.lagged" if chip.slice.lags else f"sum{neuron}"
 
 
 def read_noise_nodes(chip: Chip, layout: Layout) -> list[str]:
-    return [f"noise_{name}" for name in devices(layout)] if chip.design.variation.read_noise else []
+    return [f"noise_{name}" for name in devices(layout)] if chip.read_noise else []
 
 
 def input_nodes(chip: Chip) -> list[str]:

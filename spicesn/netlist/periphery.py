@@ -1,10 +1,9 @@
-"""The behavioural blocks around the array. A part that is ideal in the design is left out."""
+"""The blocks around the array, each as a subcircuit. What is ideal in the design is left out."""
 
-import math
-
-from spicesn.chip import Chip
-from spicesn.netlist import subcircuits
-from spicesn.netlist.expressions import number
+from spicesn.chip import Chip, ChipState
+from spicesn.netlist.stimulus import Stimulus
+from spicesn.periphery.behavioural import behavioural_amplifier
+from spicesn.spice.expressions import number
 
 HOLD_CAPACITANCE = 1e-12  # where the design states none
 UNCONTROLLED = 1e-22  # farads: beside transistors, a hold capacitor must be too small for the error control to see
@@ -12,72 +11,61 @@ SWITCH_SPEED = 1e9  # time constants of a closed switch in one clock period
 
 
 def row_driver(chip: Chip) -> list[str]:
-    ohms = chip.design.periphery.driver_resistance
+    ohms = chip.slice.keys.driver_resistance
     body = ["Ebuffer drive 0 in 0 1", f"Rout drive out {number(ohms)}"] if ohms else ["Ebuffer out 0 in 0 1"]
     return ["* Row driver: a buffer.", ".subckt row_driver in out", *body, ".ends row_driver"]
 
 
 def column_amplifier(chip: Chip) -> list[str]:
-    amplifiers, swing = chip.amplifiers, chip.design.periphery.amplifier_swing
-    if (opamp := chip.design.opamp).file:
-        own = opamp.measured
-        return subcircuits.column_amplifier(opamp, own.block, own.lines, amplifiers.feedback_resistance)
-    feedback, ohms = number(amplifiers.feedback_resistance), amplifiers.input_resistance
-    sense = ["Vsense in 0 {offset}"]
-    if ohms:
-        sense = [
-            "* With a finite gain A, the virtual ground has a resistance of Rfeedback / (1 + A).",
-            "Vsense in ground {offset}",
-            f"Rin ground 0 {number(ohms)}" if ohms >= 1 else f"Hin ground 0 Vsense {number(ohms)}",
-        ]
-    volts = f"({feedback}*i(Vsense) - v(in))"
-    if swing:
-        volts = f"max(-{number(swing)}, min({number(swing)}, {volts}))"
-    ideal = not (ohms or swing or amplifiers.offset.any())
-    return [
-        "* Column amplifier: holds its column at virtual ground, and passes the current on with the column's sign.",
-        ".subckt column_amplifier in out sign=1 offset=0",
-        *sense,
-        "Fcopy 0 out Vsense {sign}" if ideal else f"Bcopy 0 out i={{sign/{feedback}}}*{volts}",
-        ".ends column_amplifier",
-    ]
+    return chip.slice.amplifier.definition(chip.amplifiers.feedback_resistance, bool(chip.amplifiers.offset.any()))
 
 
-def neuron(chip: Chip, noise_at_tanh: bool, noise_on_state: bool) -> list[str]:
-    periphery, leak, volts = chip.design.periphery, chip.network.leak, chip.read_voltage
-    farads = UNCONTROLLED if chip.design.has_own_periphery else periphery.hold_capacitance or HOLD_CAPACITANCE
+def linear_amplifier(chip: Chip) -> list[str]:
+    """The column amplifier as the array feels it."""
+    amplifiers = chip.amplifiers
+    return behavioural_amplifier(amplifiers.feedback_resistance, chip.slice.amplifier.gain, offsets=False, swing=None)
+
+
+def neuron(chip: Chip, stimulus: Stimulus) -> list[str]:
+    part, keys, leak = chip.slice, chip.slice.keys, chip.network.leak
+    farads = UNCONTROLLED if part.has_transistors else keys.hold_capacitance or HOLD_CAPACITANCE
     switch = number(SWITCH_SPEED * farads / chip.period)
-    drive, pole = "v(sum)", []
-    if periphery.amplifier_bandwidth and chip.design.amplifiers_lag:
-        drive = "v(lagged)"
-        pole = [
-            "* The amplifiers' bandwidth, as one pole.",
-            f"Gpole 0 lagged sum lagged {number(2 * math.pi * periphery.amplifier_bandwidth)}",
-            "Cpole lagged 0 1 ic={lagged0}",
-        ]
-    if noise_at_tanh:
-        drive = f"({drive} + v(tanh_noise))"
-    update = f"{number(1 - leak)}*v(out) + {number(leak * volts)}*tanh({number(1 / volts)}*{drive})"
-    definition, activation = [], []
-    if (own := chip.design.neuron).file:
-        definition = [*subcircuits.activation(own, own.measured.block, own.measured.lines), ""]
-        activation = [f"Bdrive drive 0 v={drive}", "Xactivation drive activated activation"]
-        update = f"{number(1 - leak)}*v(out) + {number(leak)}*v(activated)"
+    ohms = number(chip.amplifiers.feedback_resistance)
+
+    terms = ["v(lagged)" if part.lags else "v(sum)"]
+    terms += ["{offset}"] * bool(keys.neuron_offset) + ["v(tanh_noise)"] * stimulus.at_tanh
+    activation, activated = part.activation.activate(f"({' + '.join(terms)})" if terms[1:] else terms[0], leak)
+    update = f"{number(1 - leak)}*v(out) + {activated}{' + v(noise)' * stimulus.on_state}"
+
+    pins = f"sum{' tanh_noise' * stimulus.at_tanh}{' noise' * stimulus.on_state} out sample hold"
+    parameters = f"v0=0{' lagged0=0' * part.lags}{' gain=1' * bool(keys.neuron_mismatch)}"
     return [
-        *definition,
-        f"* Neuron: leak = {leak:g}, and a state of 1 is {volts:g} V.",
-        f".subckt neuron sum{' tanh_noise' * noise_at_tanh}{' noise' * noise_on_state} out sample hold v0=0"
-        + (" lagged0=0" if pole else ""),
+        *part.activation.definition(),
+        f"* Neuron: leak = {leak:g}, and a state of 1 is {chip.read_voltage:g} V.",
+        f".subckt neuron {pins} {parameters}{' offset=0' * bool(keys.neuron_offset)}",
         "* The transimpedance: the net current of the neuron's columns becomes the volts at its tanh.",
-        f"Rfeedback sum 0 {number(chip.amplifiers.feedback_resistance)}",
-        *pole,
+        f"Rfeedback sum 0 {f'{{gain*{ohms}}}' if keys.neuron_mismatch else ohms}",
+        *part.pole(start="{lagged0}"),
         *activation,
         "* Phase 1: Csample tracks the next state through an ideal switch, of m siemens.",
-        f"Bsample 0 next i=v(sample) > 0.6 ? {update}{' + v(noise)' * noise_on_state} - v(next) : 0 m={switch}",
+        f"Bsample 0 next i=v(sample) > 0.6 ? {update} - v(next) : 0 m={switch}",
         f"Csample next 0 {number(farads)} ic={{v0}}",
         "* Phase 2: Chold takes it over, and the rows change.",
         f"Bhold 0 out i=v(hold) > 0.6 ? v(next) - v(out) : 0 m={switch}",
         f"Chold out 0 {number(farads)} ic={{v0}}",
-        *([f"Gdroop out 0 out 0 {number(periphery.hold_droop * farads)}"] if periphery.hold_droop else []),
+        *([f"Gdroop out 0 out 0 {number(keys.hold_droop * farads)}"] if keys.hold_droop else []),
         ".ends neuron",
     ]
+
+
+def neuron_instance(chip: Chip, start: ChipState, stimulus: Stimulus, k: int) -> str:
+    noise = f" tanh_noise{k}" * stimulus.at_tanh + f" noise{k}" * stimulus.on_state
+    gain = chip.neuron_mismatch.gain[k]
+    values = {
+        "v0": chip.read_voltage * start.held[k],
+        "lagged0": chip.read_voltage * start.summed[k] * chip.slice.lags,
+        "gain": gain * (gain != 1),
+        "offset": chip.neuron_mismatch.offset[k],
+    }
+    given = "".join(f" {name}={number(value)}" for name, value in values.items() if value)
+    return f"Xneuron{k} sum{k}{noise} x{k} sample hold neuron{given}"

@@ -4,10 +4,10 @@ import textwrap
 
 from spicesn.base.types import Floats
 from spicesn.chip import Chip
-from spicesn.netlist.expressions import number
 from spicesn.netlist.reservoir import reservoir_lines
 from spicesn.netlist.stimulus import Stimulus
 from spicesn.spice.deck import KLU_OPTIONS, Resolution
+from spicesn.spice.expressions import number
 
 EDGE = 1e-5  # of a period
 
@@ -25,11 +25,14 @@ def replay_text(chip: Chip, inputs: Floats, noise: Floats, resolution: Resolutio
         "",
         f"* ---- Input and noise of the first {len(inputs)} steps ----",
     ]
-    for node, volts in zip(stimulus.nodes, stimulus.volts(inputs, noise).T, strict=True):
-        lines += _wrap(f"V{node} {node} 0 pwl({_staircase(volts, period)})")
-    options = resolution.transistor_options if chip.design.has_own_periphery else resolution.options
-    if chip.design.has_wires:
+    levels = stimulus.volts(inputs, noise)
+    for name, nodes in stimulus.nodes.items():
+        for k, node in enumerate(nodes):
+            lines += _wrap(f"V{node} {node} 0 pwl({_staircase(levels[name][:, k], period)})")
+    options = resolution.transistor_options if chip.slice.has_transistors else resolution.options
+    if chip.layout.has_wires:
         options += ["* Where ngspice has the KLU solver, this line makes wires faster:", f"* {KLU_OPTIONS}"]
+    options += [f".temp {number(chip.celsius)}"] * (chip.celsius != 27)
     lines += ["", *options, "", *_control(chip, len(inputs), resolution), ".end"]
     return "\n".join(lines) + "\n"
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from spicesn.chip import Chip, ChipState
 from spicesn.netlist import periphery
-from spicesn.netlist.expressions import number
 from spicesn.netlist.stimulus import Stimulus
 from spicesn.netlist.tiles import amplifier_lines, array_subcircuits, tile_lines
 
@@ -19,16 +18,12 @@ def reservoir_lines(chip: Chip, start: ChipState, stimulus: Stimulus) -> list[st
         "",
         *array_subcircuits(chip),
         "",
-        *periphery.neuron(chip, stimulus.at_tanh, stimulus.on_state),
+        *periphery.column_amplifier(chip),
+        "",
+        *periphery.neuron(chip, stimulus),
     ]
     for cells in chip.layout.tiles():
         lines += tile_lines(chip, cells, start.devices[cells])
     lines += amplifier_lines(chip, np.arange(len(chip.amplifiers.line)), summed=True)
     lines += ["", "* ---- Neurons ----"]
-    lagging = chip.design.amplifiers_lag
-    for k, (held, summed) in enumerate(chip.read_voltage * np.column_stack([start.held, start.summed])):
-        noise = f" tanh_noise{k}" * stimulus.at_tanh + f" noise{k}" * stimulus.on_state
-        initial = f" v0={number(held)}" if held else ""
-        initial += f" lagged0={number(summed)}" if lagging and summed else ""
-        lines.append(f"Xneuron{k} sum{k}{noise} x{k} sample hold neuron{initial}")
-    return lines
+    return lines + [periphery.neuron_instance(chip, start, stimulus, k) for k in range(chip.network.neurons)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from spicesn.base.types import Ints
-from spicesn.netlist.expressions import number
+from spicesn.spice.expressions import number
 
 
 def wire_up(ends: Sequence[str], pitches: Ints, ohms_a_pitch: float) -> tuple[list[str], list[str]]:

@@ -1,1 +1,1 @@
-"""Results for people: sentences, tables, figures and self-contained HTML pages."""
+"""What all pages share: the template, summaries, and common figures."""

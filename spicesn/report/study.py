@@ -7,23 +7,23 @@ import numpy as np
 
 from spicesn.base.units import format_quantity
 from spicesn.design import design_text
+from spicesn.experiment.results import Figures, Study, StudyResults
+from spicesn.experiment.statistics import MOST_CASES, Interval
 from spicesn.report.page import render
-from spicesn.report.summary import Summary, Table, Tone, qualified, requirement_sentence
-from spicesn.store.studies import Figures, Interval, Study, StudyResults
-from spicesn.studies.statistics import MOST_CASES
+from spicesn.report.summary import Summary, TextTable, Tone, qualified, requirement_sentence
 
 MOST_FAILURES = 20  # listed on a page; results.csv has them all
 
 
 @dataclass(frozen=True)
-class Section:
+class Chapter:
     title: str
     text: str = ""
     picture: str | None = None
-    table: Table | None = None
+    table: TextTable | None = None
 
 
-def study_page(study: Study[Any], summary: Summary, sections: list[Section]) -> str:
+def study_page(study: Study[Any], summary: Summary, sections: list[Chapter]) -> str:
     return render(
         "study.html",
         summary=summary,
@@ -35,7 +35,7 @@ def study_page(study: Study[Any], summary: Summary, sections: list[Section]) -> 
     )
 
 
-def summarise(results: StudyResults, headline: str, tone: Tone, sentences: list[str], table: Table) -> Summary:
+def summarise(results: StudyResults, headline: str, tone: Tone, sentences: list[str], table: TextTable) -> Summary:
     """Add what every study must say: its spec, its caveats, and ngspice's word on it."""
     checks = []
     if results.agreement:
@@ -81,10 +81,10 @@ def steps_cell(steps: float, length: int) -> str:
     return f"{'≥ ' * (steps >= length)}{steps:g}"
 
 
-def failures_section(failures: list[str]) -> list[Section]:
+def failures_section(failures: list[str]) -> list[Chapter]:
     text = f"{len(failures):,} could not be simulated. Each counts as the worst in a median, and misses any spec."
-    causes = Table(["cause"], [[cause] for cause in failures[:MOST_FAILURES]])
-    return [Section("Failures", text, table=causes)] if failures else []
+    causes = TextTable(["cause"], [[cause] for cause in failures[:MOST_FAILURES]])
+    return [Chapter("Failures", text, table=causes)] if failures else []
 
 
 def interval_text(interval: Interval, style: str = ".0f", lower_bound: bool = False) -> str:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from spicesn.store.results import FINISHED, Requirement
+from spicesn.experiment.results import FINISHED, Requirement
 
 Tone = Literal["good", "warn", "bad"]
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: list[str]
     rows: list[list[str]]
 
@@ -22,7 +22,7 @@ class Summary:
     headline: str
     tone: Tone
     sentences: list[str]
-    table: Table
+    table: TextTable
 
 
 def qualified(

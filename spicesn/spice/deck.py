@@ -1,7 +1,16 @@
 """What the worker is asked to simulate, and how finely."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from spicesn.base.types import Floats
+
+Names = Mapping[str, Sequence[str]]
+Levels = Mapping[str, Any]
+"""For each group of sources, (interval, source) volts; or (interval,) for a lone one. A group left out is at 0 V."""
+Readings = dict[str, Floats]
+"""For each group of probes, (interval, probe)."""
 
 # KLU permutes the diagonal, so it needs a real pivot threshold; with that threshold the other solver is very slow.
 KLU_OPTIONS = ".options klu pivrel=1e-3"
@@ -44,14 +53,24 @@ class Deck:
     """A circuit for co-simulation, without its analysis."""
 
     lines: list[str]
-    sources: list[str]  # the names of its `external` voltage sources, in the order their values will come
-    probes: list[str]  # the vectors to read, in ngspice's spelling
+    sources: Names  # groups of nodes that the caller drives
+    probes: Names  # groups of vectors to read, in ngspice's spelling
     longest_interval: float  # seconds
-    # Sources to meter, each as its node and its branch current. Two more readings then follow the probes: the
-    # joules that they delivered in the interval, and the most that the sizes of their currents summed to.
+    celsius: float = 27.0
+    # Sources to meter, each as its node and its branch current. The readings then have the `joules` that they
+    # delivered in each interval, and the most that the sizes of their currents summed to, `peak_amps`.
     supplies: Sequence[tuple[str, str]] = ()
+    from_operating_point: bool = False  # if not, it starts from its initial conditions
     transistors: bool = False  # whether small capacitors need error control
     wired: bool = False  # wires fill the matrix, and then KLU is faster
     widening: bool = False  # whether time steps may grow within an interval, once past its first-order start
     retriable: bool = False  # if ngspice gives up, the samples are NaN and the worker waits for another deck
     folder: str | None = None  # for ngspice to work in; `Ngspice` sets it
+
+    @property
+    def driven_nodes(self) -> list[str]:
+        return [node for group in self.sources.values() for node in group]
+
+    @property
+    def vectors(self) -> list[str]:
+        return [vector for group in self.probes.values() for vector in group]

@@ -9,17 +9,24 @@ import sys
 import tempfile
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from spicesn.base.errors import MachineError, SimulationError
 from spicesn.base.types import Floats
-from spicesn.spice.deck import Deck, Resolution
+from spicesn.spice.deck import Deck, Levels, Names, Readings, Resolution
 from spicesn.spice.library import OLDEST_VERSION, library_path, missing
 
 _COMPLAINT = re.compile(r"error|too small|singular|abort|fatal", re.IGNORECASE)
 _NO_MEMORY = re.compile(r"can't allocate|out of memory|not enough memory|MemoryError", re.IGNORECASE)
+
+
+def _places(groups: Names) -> dict[str, slice]:
+    """Of each group in the one array that goes to or comes from the worker."""
+    edges = pairwise(accumulate(map(len, groups.values()), initial=0))
+    return {name: slice(*ends) for name, ends in zip(groups, edges, strict=True)}
 
 
 class Ngspice:
@@ -56,18 +63,21 @@ class Ngspice:
         if any(line.startswith(".model") for line in deck.lines):  # BSIM models write logs where they run
             self._scratch = self._scratch or tempfile.TemporaryDirectory()
             deck = replace(deck, folder=self._scratch.name)
+        self._sources, self._source_count = _places(deck.sources), len(deck.driven_nodes)
+        meter = {"joules": ["joules"], "peak_amps": ["peak_amps"]} if deck.supplies else {}
+        self._probes = _places({**deck.probes, **meter})
         self._send((deck, resolution))
 
-    def advance(self, ends: Floats, levels: Floats) -> Floats:
-        """Hold the sources at `levels` (interval, source) until each of the times `ends`.
-
-        Returns the probes at those times, (interval, probe): all of them, or an error.
-        """
-        self._send((ends, levels))
+    def advance(self, ends: Floats, levels: Levels | None = None) -> Readings:
+        """Hold the sources at `levels` until each of the times `ends`. Returns the probes at all of them, or fails."""
+        volts = np.zeros((len(ends), self._source_count))
+        for name, values in (levels or {}).items():
+            volts[:, self._sources[name]] = values if values.ndim > 1 else values[:, None]
+        self._send((ends, volts))
         samples = self._receive()
         if not np.isfinite(samples).all():
             raise SimulationError("ngspice returned a value that is not finite.", self.log())
-        return samples
+        return {name: samples[:, place] for name, place in self._probes.items()}
 
     def log(self) -> str:
         self._log.seek(0)

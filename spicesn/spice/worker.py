@@ -89,17 +89,25 @@ class Simulator(NgSpiceShared):
         if deck.folder:
             os.chdir(deck.folder)
         self._deck, self._substeps = deck, resolution.substeps
-        self._source_names = {name: number for number, name in enumerate(deck.sources)}
+        self._source_names = {f"v{node}": number for number, node in enumerate(deck.driven_nodes)}
         self._source_numbers: dict[int, int] = {}  # by the address of the name
         self._memory: Any = None
+        self._probe_count = len(deck.vectors)
         self._next_deck = None
         self._end = 0.0
         endless = 1e9 * deck.longest_interval
-        analysis = [".save none", f".tran {endless} {endless} 0 {deck.longest_interval} uic", ".end"]
+        start = "" if deck.from_operating_point else "uic"
+        # ngspice 39 crashes if a dc value stands before `external`.
+        sources = [f"V{node} {node} 0 external" for node in deck.driven_nodes]
+        analysis = [
+            f".temp {deck.celsius}",
+            ".save none",
+            f".tran {endless} {endless} 0 {deck.longest_interval} {start}",
+        ]
         options = resolution.transistor_options if deck.transistors else resolution.options
         if deck.wired and self.has_klu:
             options.append(KLU_OPTIONS)
-        lines = [ffi.new("char[]", line.encode()) for line in [*deck.lines, *options, *analysis]]
+        lines = [ffi.new("char[]", line.encode()) for line in [*deck.lines, *sources, *options, *analysis, ".end"]]
         self._ngspice_shared.ngSpice_Circ([*lines, ffi.NULL])
         self._take_request()
         self.command("run")
@@ -119,7 +127,7 @@ class Simulator(NgSpiceShared):
             self.command("stop when time > 0")
         else:
             self._ends, self._all_levels = request
-            self._samples = np.empty((len(self._ends), len(self._deck.probes) + 2 * bool(self._deck.supplies)))
+            self._samples = np.empty((len(self._ends), self._probe_count + 2 * bool(self._deck.supplies)))
             self._interval = 0
             self._begin_interval()
 
@@ -180,12 +188,12 @@ class Simulator(NgSpiceShared):
         """ngspice keeps each vector's latest value at a fixed address, so one NumPy gather reads all the probes."""
         found = {ffi.string(vector.name).decode(): vector for vector in vectors.vecsa[0:count]}
         supplies = [name for supply in self._deck.supplies for name in supply]
-        fields = [ffi.addressof(found[name], "creal") for name in ["time", *self._deck.probes, *supplies]]
+        fields = [ffi.addressof(found[name], "creal") for name in ["time", *self._deck.vectors, *supplies]]
         addresses = np.array([int(ffi.cast("uintptr_t", field)) for field in fields])
         lowest = int(addresses.min())
         self._memory = np.frombuffer(ffi.buffer(ffi.cast("char*", lowest), int(addresses.max()) - lowest + 8))
         offsets = (addresses - lowest) // 8
-        first_supply = 1 + len(self._deck.probes)
+        first_supply = 1 + self._probe_count
         self._time_offset, self._probe_offsets = int(offsets[0]), offsets[1:first_supply]
         self._supply_offsets = offsets[first_supply:].reshape(-1, 2).T
 

@@ -1,1 +1,1 @@
-"""The jobs that spicesn does, each from a design to stored figures."""
+"""The jobs that spicesn does. Each has a folder, with its result and its page."""

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spicesn.base.compiling import inlined, inner
 from spicesn.base.types import Floats
-from spicesn.engines.circuit import STATE_SLACK
-from spicesn.engines.compiling import inlined, inner
+from spicesn.devices.model import STATE_SLACK
 from spicesn.engines.native import wires
 from spicesn.engines.native.law import end_weight, evaluate, tangent
 from spicesn.engines.native.meter import BACK_AMPS, CLOSING_AMPS, OPENING_AMPS, WATTS, allow_for_droop, mean_watts
-from spicesn.engines.native.packing import Columns, Constants, Devices
+from spicesn.engines.native.packing import LAG, LEVEL, SAMPLING, SECONDS, Columns, Constants, Devices
 from spicesn.engines.native.wiring import Wiring
 from spicesn.engines.neurons import add_inputs
 
@@ -43,7 +43,9 @@ class Block(NamedTuple):
 
 
 # The rows of the scratch array.
-SOURCE, VOLTS, CURRENT, RATE, TRIAL, FIRST_RATE, SLOPE, OHMS, KNEE, LOAD, FLOW, LIFT, FIXED, SOLVER = range(14)
+SOURCE, VOLTS, CURRENT, RATE, TRIAL, FIRST_RATE, SLOPE, OHMS, INTERCEPT, LOAD, FLOW, COLUMN_VOLTS, FIXED, SOLVER = (
+    range(14)
+)
 
 
 @inlined
@@ -57,19 +59,24 @@ def _apply_rows(block: Block, held: Floats, level: float) -> None:
     source, row, volts = _cells(block, SOURCE), block.devices.row[block.number], level * block.constants.read_voltage
     for k in range(len(source)):
         source[k] = volts * held[row[k]]
-    if block.constants.lifted:
-        levels, lift = block.wiring.column_levels[block.number], block.scratch[LIFT]
+    if block.constants.floating:
+        levels, column_volts = block.wiring.column_levels[block.number], block.scratch[COLUMN_VOLTS]
         for depth in range(len(levels) - 1):
             cells = source[levels[depth] : levels[depth + 1]]
             for k in range(len(cells)):
-                cells[k] -= lift[k]
+                cells[k] -= column_volts[k]
 
 
 @inlined
 def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_) -> bool:
     """Divide each source between device and wires, by Newton's method: one pass if the device is ohmic."""
     source, volts, current = _cells(block, SOURCE), _cells(block, VOLTS), _cells(block, CURRENT)
-    ohms, knee, load, drive = _cells(block, OHMS), _cells(block, KNEE), _cells(block, LOAD), _cells(block, FLOW)
+    ohms, intercept, load, drive = (
+        _cells(block, OHMS),
+        _cells(block, INTERCEPT),
+        _cells(block, LOAD),
+        _cells(block, FLOW),
+    )
     gain, series, parameters = block.devices.gain[block.number], block.devices.series[block.number], block.parameters
     # An open cell's resistance would swamp the solver. Newton's method reaches the same answer on a steeper tangent.
     least_slope = OPEN_WEIGHT / block.constants.feedback_resistance
@@ -77,12 +84,12 @@ def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_)
         for k in range(len(source)):
             volts[k] = source[k]
     for iteration in range(MAX_NEWTON):
-        for k in range(len(source)):  # the device's tangent: volts = knee + ohms current
+        for k in range(len(source)):  # the device's tangent: volts = intercept + ohms current
             amps, slope = tangent(key, parameters, state[k], volts[k])
             ohms[k] = 1 / max(gain[k] * slope, least_slope)
-            knee[k] = volts[k] - ohms[k] * gain[k] * amps
+            intercept[k] = volts[k] - ohms[k] * gain[k] * amps
         for k in range(len(source)):
-            load[k], drive[k] = ohms[k] + series[k], source[k] - knee[k]
+            load[k], drive[k] = ohms[k] + series[k], source[k] - intercept[k]
         solver = block.scratch[SOLVER:]
         if not wires.solve_currents(
             block.wiring, block.number, load, drive, current, warm | (iteration > 0), block.tolerance, solver
@@ -92,7 +99,7 @@ def _share_voltage(key: int, block: Block, state: Floats, warm: bool | np.bool_)
         change = size = 0.0
         for k in range(len(source)):
             # The solver may leave an open cell much of its voltage as residual, since no current depends on it.
-            solved = knee[k] + ohms[k] * (current[k] + alone[k] * residual[k])
+            solved = intercept[k] + ohms[k] * (current[k] + alone[k] * residual[k])
             change += (solved - volts[k]) ** 2
             size += source[k] ** 2
             volts[k] = solved
@@ -118,7 +125,7 @@ def _read_drivers(block: Block, held: Floats, level: float) -> None:
     for k in range(levels[1]):
         amps += abs(flow[k])
     block.reading[CLOSING_AMPS] = amps
-    if block.constants.lifted:  # then SOURCE is not the rows' own voltage
+    if block.constants.floating:  # then SOURCE is not the rows' own voltage
         power = 0.0
         for k in range(levels[1]):
             power += held[row[to_row_order[k]]] * flow[k]
@@ -222,16 +229,16 @@ def _integrate(key: int, block: Block, held: Floats, droop: float, seconds: floa
 
 @inlined
 def _prepare_columns(block: Block, inputs: Floats) -> None:
-    """FIXED: the amps from input and bias into a column at 0 V. LIFT: its volts if the devices gave no current."""
+    """FIXED: the amps from input and bias into a column at 0 V. COLUMN_VOLTS: its volts if no device conducted."""
     columns, ohms = block.columns, block.constants.input_resistance
-    fixed, lift = block.scratch[FIXED, : columns.lines[block.number]], block.scratch[LIFT]
+    fixed, column_volts = block.scratch[FIXED, : columns.lines[block.number]], block.scratch[COLUMN_VOLTS]
     for k in range(len(fixed)):
         fixed[k] = 0.0
     add_inputs(fixed, columns.fixed[block.number], inputs)
-    if block.constants.lifted:
+    if block.constants.floating:
         offset, conductance = columns.offset[block.number], columns.fixed_conductance[block.number]
         for k in range(len(fixed)):
-            lift[k] = (offset[k] + ohms * fixed[k]) / (1 + ohms * conductance[k])
+            column_volts[k] = (offset[k] + ohms * fixed[k]) / (1 + ohms * conductance[k])
 
 
 @inlined
@@ -248,7 +255,7 @@ def _amplify(block: Block, share: float, summed: Floats) -> None:
             total[k] += cells[k]
     offset, conductance, sign = columns.offset[index], columns.fixed_conductance[index], columns.sign[index]
     ohms, scale = constants.input_resistance, share / constants.read_voltage
-    if constants.lifted:
+    if constants.floating:
         for k in range(len(output)):
             total[k] = (total[k] - conductance[k] * offset[k]) / (1 + ohms * conductance[k])
     for k in range(len(output)):
@@ -274,7 +281,8 @@ def _note_back_amps(block: Block) -> None:
 @inlined
 def run_phase(key: int, block: Block, phase: Floats, held: Floats, inputs: Floats, warm: bool, summed: Floats) -> int:
     """`phase` is a `Phase`."""
-    seconds, droop, level, lag = phase[0], phase[1] * block.constants.droop, phase[2], phase[3]
+    seconds, level = phase[SECONDS], phase[LEVEL]
+    droop = phase[SAMPLING] * block.constants.droop
     state, rate = block.devices.state[block.number], _cells(block, RATE)
     _prepare_columns(block, inputs)
     too_far = _settle(key, block, state, held, level, warm, seconds)
@@ -297,7 +305,7 @@ def run_phase(key: int, block: Block, phase: Floats, held: Floats, inputs: Float
         reading[WATTS] = watts
     elif droop * seconds:
         allow_for_droop(reading, block.hold_reading, level, droop * seconds)
-    _amplify(block, 1 - lag, summed)
-    if block.constants.lifted:
+    _amplify(block, 1 - phase[LAG], summed)
+    if block.constants.floating:
         _note_back_amps(block)
     return OK

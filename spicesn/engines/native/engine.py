@@ -6,14 +6,15 @@ from functools import partial
 import numba
 import numpy as np
 
-from spicesn.base.errors import SimulationError
-from spicesn.base.types import Floats
+from spicesn.base.errors import SimulationError, StateRangeError
+from spicesn.base.types import Floats, Ints
 from spicesn.chip import Chip, ChipState
 from spicesn.chip.fluctuations import Fluctuations
-from spicesn.engines.circuit import Consumption, StateRangeError
+from spicesn.engines.circuit import Consumption
 from spicesn.engines.native import array, meter, stepping
 from spicesn.engines.native.law import law_of
 from spicesn.engines.native.packing import Phase, pack, phases
+from spicesn.engines.native.slices import measured_slices
 from spicesn.engines.native.threads import ThreadChooser
 from spicesn.engines.native.wiring import aligned
 
@@ -31,13 +32,14 @@ def failure(status: int) -> SimulationError:
 class NativeEngine:
     """With `probed`, `column_currents` can be read after each step; without, ideal tiles are merged for speed.
 
-    With `hurry`, devices move that many times faster, so that one step wears them as much as that many would.
+    With `acceleration`, devices move that many times faster, so that one step wears them as much as that many would.
     """
 
-    def __init__(self, chip: Chip, start: ChipState, probed: bool = False, hurry: float = 1.0) -> None:
-        law, network, periphery = law_of(chip.device), chip.network, chip.design.periphery
+    def __init__(self, chip: Chip, start: ChipState, probed: bool = False, acceleration: float = 1.0) -> None:
+        law, network, periphery = law_of(chip.device), chip.network, chip.slice.keys
         self._packed = packed = pack(chip, start, law.ohmic, by_tile=probed)
-        packed.devices.pace[:] *= hurry
+        packed.devices.pace[:] *= acceleration
+        self._slices = measured_slices(chip, start, packed.amplifier_places)
         self._period = chip.period
         droop = float(np.exp(-periphery.hold_droop * chip.period / 2))
         schedule = phases(chip)
@@ -51,8 +53,9 @@ class NativeEngine:
             held=start.held.astype(float),
             summed=start.summed.astype(float),
             drive=np.empty(network.neurons),
+            offset=chip.neuron_mismatch.offset[: network.neurons * bool(periphery.neuron_offset)] / chip.read_voltage,
             inputs=start.inputs.astype(float),
-            kept=(1 - network.leak) * droop,
+            kept=chip.kept_share,
             leak=float(network.leak),
             noise_inside=network.noise_inside_tanh,
         )
@@ -60,11 +63,12 @@ class NativeEngine:
             phases=np.array(schedule, dtype=float),
             scratch=aligned((threads, array.SCRATCH_ROWS, width)),
             rows=aligned((threads, network.neurons)),
+            currents=np.zeros((len(schedule) * bool(probed or self._slices), packed.columns.current.size)),
             steps=np.array([start.step]),
         )
         self._meter = meter.new_meter(chip, blocks, len(schedule))
         self._fluctuations = Fluctuations(chip, max(start.step - 1, 0))
-        if start.step and (earlier := self._fluctuations.take(1)[2][0]).size:  # it lasts through the hold phase
+        if start.step and (earlier := self._fluctuations.take(1).read_noise[0]).size:  # it lasts through the hold phase
             packed.devices.gain[:] *= 1 + earlier[packed.devices.number]
         self._calm = (np.empty((1, 0)),) * 3
         parts = (
@@ -75,6 +79,7 @@ class NativeEngine:
             self._neurons,
             self._bench,
             self._meter,
+            self._slices,
         )
         # Bound to one signature, because numba would take longer to type these arguments than to run a step.
         signature = tuple(map(numba.typeof, (law.parameters, *parts, *self._calm, *self._calm)))
@@ -96,12 +101,12 @@ class NativeEngine:
         """At the instant of the last sample."""
         neurons, devices = self._neurons, self._packed.devices.state.take(self._packed.device_places)
         step = int(self._bench.steps[0])
-        return ChipState(step, neurons.held.copy(), neurons.summed.copy(), neurons.inputs.copy(), devices)
+        slices = (self._slices.amplifier_history.copy(), self._slices.activation_history.copy()) if self._slices else ()
+        return ChipState(step, neurons.held.copy(), neurons.summed.copy(), neurons.inputs.copy(), devices, slices)
 
-    @property
-    def column_currents(self) -> Floats:
-        """(amplifier,): amps into each, at the instant of the last sample."""
-        return self._packed.columns.current.take(self._packed.amplifier_places)
+    def column_currents(self, amplifiers: Ints) -> Floats:
+        """(2, amplifier): amps into each, at the end of the last hold phase and at the instant of the last sample."""
+        return self._bench.currents[[[0], [-1]], self._packed.amplifier_places[amplifiers]]
 
     @property
     def consumption(self) -> Consumption:

@@ -13,9 +13,9 @@ from numba.extending import overload
 from numba.types import ExternalFunction, float64
 from sympy.printing.pycode import PythonCodePrinter
 
-from spicesn.devices import Device
+from spicesn.base.compiling import OPTIONS, cached
 from spicesn.devices.model import v, x
-from spicesn.engines.compiling import OPTIONS, cached
+from spicesn.devices.part import DevicePart
 
 _SOURCES: dict[int, str] = {}
 # LLVM would call its own pow and exp on both sides of every threshold. It leaves the C library's in their branch.
@@ -32,10 +32,10 @@ class Law:
     ohmic: bool
 
 
-def law_of(device: Device) -> Law:
-    values = device.values
-    key, ohmic = _generate(device.current(), device.rate_under_voltage(), tuple(values), device.sticks_at_its_ends())
-    return Law(key, tuple(map(float, values.values())), ohmic)
+def law_of(device: DevicePart) -> Law:
+    model = device.model()
+    key, ohmic = _generate(model.current, model.rate, tuple(model.values), model.sticks_at_its_ends)
+    return Law(key, tuple(map(float, model.values.values())), ohmic)
 
 
 def tangent(key: int, parameters: tuple[float, ...], x: float, v: float) -> tuple[float, float]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spicesn.base.compiling import inlined, inner
 from spicesn.base.types import Floats
 from spicesn.chip import Chip
-from spicesn.engines.compiling import inlined, inner
 from spicesn.engines.native.wiring import aligned
 
 # A block's readings in one phase: the rows' mean power; their current at its start and at its end; and from

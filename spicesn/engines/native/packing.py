@@ -8,6 +8,7 @@ from scipy.special import exprel
 
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Chip, ChipState
+from spicesn.chip.columns import column_of, neuron_of, sign_of
 from spicesn.chip.layout import groups
 from spicesn.engines.native.wiring import Wiring, arrange, padded
 
@@ -30,7 +31,7 @@ class Columns(NamedTuple):
     lines: Ints  # how many each block has
     neuron_range: Ints  # (block, 2)
     neuron: Ints
-    sign: Floats
+    sign: Floats  # with any mismatch
     fixed: Floats  # (block, channel + 1, line): amps for each unit of the inputs and of the bias
     fixed_conductance: Floats
     offset: Floats
@@ -44,7 +45,7 @@ class Constants(NamedTuple):
     swing: float
     droop: float
     coupled: bool  # whether any resistance is in series with the devices
-    lifted: bool  # whether the columns can leave 0 V
+    floating: bool  # whether the columns can leave 0 V
     backflow: bool  # whether a cell's current can oppose its row's voltage
     ohmic: bool
 
@@ -59,6 +60,9 @@ class Phase(NamedTuple):
     tolerance: float = WIRE_TOLERANCE
 
 
+SECONDS, SAMPLING, LEVEL, LAG, TOLERANCE = range(len(Phase._fields))
+
+
 @dataclass(frozen=True)
 class Packed:
     wiring: Wiring
@@ -70,18 +74,23 @@ class Packed:
 
 
 def pack(chip: Chip, start: ChipState, ohmic: bool, by_tile: bool) -> Packed:
-    layout, amplifiers, cells, periphery = chip.layout, chip.amplifiers, chip.cells, chip.design.periphery
-    lifted = bool(amplifiers.input_resistance or amplifiers.offset.any())
-    shared = chip.design.shares_resistance
+    layout, amplifiers, cells, periphery = chip.layout, chip.amplifiers, chip.cells, chip.slice.keys
+    floating = bool(amplifiers.input_resistance or amplifiers.offset.any())
+    shared = chip.shares_resistance
     coupled = shared or bool(cells.series.any())
     # With ideal wires and amplifiers, all of a neuron's columns may as well be one line of signed currents.
-    by_tile = by_tile or coupled or lifted or bool(periphery.amplifier_swing)
-    labels, first, merged = np.unique(amplifiers.line if by_tile else amplifiers.column // 2, True, True)
-    column, line = amplifiers.column[first] & (~0 if by_tile else ~1), merged[amplifiers.index(layout.column_line)]
-    signs = np.ones(layout.shape[1]) if by_tile else 1.0 - 2 * (np.arange(layout.shape[1]) % 2)
+    differing = bool(
+        periphery.amplifier_swing or chip.slice.has_transistors or (abs(chip.amplifier_factors) != 1).any()
+    )
+    by_tile = by_tile or coupled or floating or differing
+    labels, first, merged = np.unique(amplifiers.line if by_tile else amplifiers.neuron, True, True)
+    column = amplifiers.column[first] if by_tile else column_of(amplifiers.neuron[first], negative=False)
+    line = merged[amplifiers.index(layout.column_line)]
+    signs = np.ones(layout.shape[1]) if by_tile else sign_of(np.arange(layout.shape[1]))
+    factors = chip.amplifier_factors[first] if by_tile else np.ones(len(first))
     fixed = np.array([np.bincount(merged, signs[amplifiers.column] * source) for source in amplifiers.fixed])
 
-    backflow = shared or lifted  # then a block holds whole tiles, and so all the cells of its row drivers
+    backflow = shared or floating  # then a block holds whole tiles, and so all the cells of its row drivers
     tiles_a_block = -(-2 * (COUPLED_NEURONS if shared else BLOCK_NEURONS) // layout.tile_shape[1])
     columns_a_block = tiles_a_block * layout.tile_shape[1] if backflow else 2 * BLOCK_NEURONS
     fixed_conductance = fixed.sum(axis=0)
@@ -101,15 +110,17 @@ def pack(chip: Chip, start: ChipState, ohmic: bool, by_tile: bool) -> Packed:
             row=layout.row[number].astype(np.uint16),
             state=padded([start.devices[block] for block in numbers]),
             rest_gain=gain,
-            gain=gain.copy() if chip.design.variation.read_noise else gain,
+            gain=gain.copy() if chip.read_noise else gain,
             pace=(~cells.stuck[number]).astype(np.float32),
             series=cells.series[number],
         ),
         Columns(
             lines=np.array([len(block) for block in lines]),
-            neuron_range=np.array([(column[block].min() // 2, column[block].max() // 2 + 1) for block in lines]),
-            neuron=(column[place] // 2).astype(np.uint16),
-            sign=1.0 - 2 * (column[place] % 2),
+            neuron_range=np.array(
+                [(neuron_of(column[block].min()), neuron_of(column[block].max()) + 1) for block in lines]
+            ),
+            neuron=neuron_of(column[place]).astype(np.uint16),
+            sign=factors[place],
             fixed=np.ascontiguousarray(chip.read_voltage * fixed[:, place].transpose(1, 0, 2)),
             fixed_conductance=fixed_conductance[place],
             offset=amplifiers.offset[first][place],
@@ -122,7 +133,7 @@ def pack(chip: Chip, start: ChipState, ohmic: bool, by_tile: bool) -> Packed:
             swing=float(periphery.amplifier_swing or np.inf),
             droop=float(periphery.hold_droop),
             coupled=coupled,
-            lifted=lifted,
+            floating=floating,
             backflow=backflow,
             ohmic=ohmic,
         ),
@@ -140,8 +151,8 @@ def _places(blocks: list[Ints], width: int, count: int) -> Ints:
 
 def phases(chip: Chip) -> list[Phase]:
     """From one change of the rows to the next sample: the hold half of a period, then the next sampling half."""
-    periphery, half = chip.design.periphery, chip.period / 2
-    if not (periphery.dynamic or periphery.amplifier_gain):
+    periphery, half = chip.slice.keys, chip.period / 2
+    if not (chip.slice.dynamic or chip.amplifiers.input_resistance):
         return [Phase(chip.period, 1, 1, 0)]  # nothing in the array depends on when the input changes
     droop = periphery.hold_droop * half
     if not periphery.amplifier_bandwidth:

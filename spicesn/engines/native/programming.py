@@ -9,12 +9,13 @@ import numpy as np
 from spicesn.base.randomness import stream
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Layout
-from spicesn.chip.cells import Cells, wanted_conductance
+from spicesn.chip.cells import Cells
 from spicesn.design import Design
-from spicesn.devices.model import v, x
+from spicesn.devices.part import DevicePart
 from spicesn.engines.native.law import law_of
 from spicesn.engines.native.trace import trace_law
 
+TELLING_MOVE = 1e-9  # of a state
 PASSES = 3  # over a passive array, where writing one cell undoes its neighbours
 
 
@@ -30,9 +31,11 @@ class Pulses(NamedTuple):
 PulseObserver = Callable[[Pulses], None]
 
 
-def write_and_verify(cells: Cells, layout: Layout, design: Design, observer: PulseObserver | None = None) -> Cells:
+def write_and_verify(
+    cells: Cells, layout: Layout, device: DevicePart, design: Design, observer: PulseObserver | None = None
+) -> Cells:
     """The write drivers are ideal: wires and access transistors take none of a pulse."""
-    bench = _Bench(cells, design, observer)
+    bench = _Bench(cells, device, design, observer)
     weights = np.arange(cells.weights)
     if design.array.unused != "passive":
         bench.tune(weights, weights[:0])
@@ -48,16 +51,16 @@ def write_and_verify(cells: Cells, layout: Layout, design: Design, observer: Pul
 
 
 class _Bench:
-    def __init__(self, cells: Cells, design: Design, observer: PulseObserver | None) -> None:
+    def __init__(self, cells: Cells, device: DevicePart, design: Design, observer: PulseObserver | None) -> None:
         self._observer = observer
         self.states, self.pulses = cells.states.copy(), np.zeros(cells.weights, int)
-        self._cells, self._design, self._law = cells, design, law_of(design.device)
-        self._wanted, self._rng = wanted_conductance(cells, design), stream("verify noise", design.seed, design.die)
+        self._cells, self._device, self._design, self._law = cells, device, design, law_of(device)
+        self._wanted, self._rng = cells.level, stream("verify noise", design.seed, design.die)
         self._scale = np.where(self._wanted > 0, self._wanted, self._wanted.max())  # the lowest level may be open
         self._raising_volts = design.programming.voltage * self._raising_polarity()
 
     def error(self, chosen: Ints) -> Floats:
-        conductance = self._cells.gain[chosen] * self._design.device.conductance(self.states[chosen])
+        conductance = self._cells.gain[chosen] * self._device.conductance(self.states[chosen])
         return (conductance - self._wanted[chosen]) / self._scale[chosen]
 
     def read(self, chosen: Ints) -> Floats:
@@ -101,7 +104,12 @@ class _Bench:
             self._observer(Pulses(seconds, volts[free], before, self.states[chosen[free]]))
 
     def _raising_polarity(self) -> float:
-        device, volts = self._design.device, self._design.programming.voltage
-        rate = device.rate_under_voltage().subs(device.values).subs(x, 0.5)
-        rises_with_x = device.conductance(np.ones(1))[0] > device.conductance(np.zeros(1))[0]
-        return 1.0 if bool(rate.subs(v, volts) >= rate.subs(v, -volts)) == rises_with_x else -1.0
+        """From a pulse of each sign in mid-range, made longer until one of them tells."""
+        settings, start = self._design.programming, self._device.state_for(np.full(2, np.mean(self._wanted)))
+        drive, seconds = settings.voltage * np.array([[1.0, 1.0], [-1.0, -1.0]]), settings.shortest_pulse
+        while True:
+            moved = trace_law(self._law, np.array([0, seconds]), drive, start)[:, -1, 1]
+            if (abs(moved - start) > TELLING_MOVE).any() or seconds > settings.longest_pulse:
+                positive, negative = self._device.conductance(moved.clip(0, 1))
+                return 1.0 if positive >= negative else -1.0
+            seconds *= 10

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 
+from spicesn.base.compiling import cached
 from spicesn.base.types import Floats, Ints
 from spicesn.chip import Layout
-from spicesn.engines.compiling import cached
 from spicesn.engines.native.array import UNCONVERGED
 from spicesn.engines.native.engine import failure
 from spicesn.engines.native.wires import SCRATCH_ROWS, solve_currents

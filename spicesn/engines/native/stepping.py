@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numba
 
+from spicesn.base.compiling import inner
 from spicesn.base.types import Floats, Ints
-from spicesn.engines.compiling import inner
 from spicesn.engines.native.array import OK, Block, run_phase
 from spicesn.engines.native.law import compile_for
 from spicesn.engines.native.meter import STATUS, Meter, add_half_period
-from spicesn.engines.native.packing import Columns, Constants, Devices
+from spicesn.engines.native.packing import LAG, SAMPLING, TOLERANCE, Columns, Constants, Devices
+from spicesn.engines.native.slices import Slices, activate
 from spicesn.engines.native.wiring import Wiring
 from spicesn.engines.neurons import update_neurons
 
@@ -19,6 +20,7 @@ class Neurons(NamedTuple):
     held: Floats
     summed: Floats
     drive: Floats
+    offset: Floats  # at each activation; empty if none has one
     inputs: Floats  # of the period before
     kept: float
     leak: float
@@ -29,6 +31,7 @@ class Bench(NamedTuple):
     phases: Floats  # (phase, field of `Phase`)
     scratch: Floats  # (thread, row, cell)
     rows: Floats  # (thread, neuron): its own copy of the held states
+    currents: Floats  # (phase, block x line): into each amplifier; with no phases if nothing reads them
     steps: Ints  # (1,): since power-on
 
 
@@ -58,29 +61,25 @@ def _run_blocks(
         hold = meter.readings[index, 0]
         for number in range(first_phase, len(bench.phases)):
             phase, reading = bench.phases[number], meter.readings[index, number]
-            if phase[1] and len(read_noise):
+            if phase[SAMPLING] and len(read_noise):
                 gain, rest_gain, device = devices.gain[index], devices.rest_gain[index], devices.number[index]
                 for k in range(len(gain)):
                     gain[k] = rest_gain[k] * (1 + read_noise[device[k]])
             for k in range(len(summed)):
-                summed[k] *= phase[3]
-            present = inputs if phase[1] else neurons.inputs
+                summed[k] *= phase[LAG]
+            present = inputs if phase[SAMPLING] else neurons.inputs
             warm = number > first_phase
-            block = Block(index, parameters, wiring, devices, columns, constants, scratch, phase[4], reading, hold)
+            block = Block(
+                index, parameters, wiring, devices, columns, constants, scratch, phase[TOLERANCE], reading, hold
+            )
             reading[STATUS] = run_phase(key, block, phase, held, present, warm, neurons.summed)
+            if len(bench.currents):
+                for k in range(columns.lines[index]):
+                    bench.currents[number, index * columns.current.shape[1] + k] = columns.current[index, k]
 
 
 @inner
-def _finish_period(
-    neurons: Neurons,
-    bench: Bench,
-    meter: Meter,
-    inputs: Floats,
-    noise: Floats,
-    at_tanh: Floats,
-    on_hold: Floats,
-    state: Floats,
-) -> int:
+def _meter_period(neurons: Neurons, bench: Bench, meter: Meter, inputs: Floats) -> int:
     for number in range(len(bench.phases)):
         for reading in meter.readings[:, number]:
             if reading[STATUS] != OK:
@@ -88,16 +87,41 @@ def _finish_period(
     if bench.steps[0]:  # power-on skips a hold phase
         add_half_period(meter, 0, neurons.inputs)
     add_half_period(meter, min(1, len(bench.phases) - 1), inputs)  # one phase may stand for both halves
-    bench.steps[0] += 1
-    for k in range(len(at_tanh)):
-        neurons.drive[k] = neurons.summed[k] + at_tanh[k]
-    drive = neurons.drive if len(at_tanh) else neurons.summed
+    return OK
+
+
+@inner
+def _update_behavioural(neurons: Neurons, noise: Floats, at_tanh: Floats, state: Floats) -> None:
+    drive = neurons.summed
+    for added in (neurons.offset, at_tanh):
+        for k in range(len(added)):
+            neurons.drive[k] = drive[k] + added[k]
+        drive = neurons.drive if len(added) else drive
     update_neurons(neurons.held, neurons.kept, drive, noise, neurons.leak, neurons.noise_inside, state)
+
+
+@inner
+def _update_measured(
+    slices: Slices, neurons: Neurons, bench: Bench, noise: Floats, at_tanh: Floats, state: Floats
+) -> None:
+    drive, inside = neurons.drive, 1.0 if neurons.noise_inside else 0.0
+    for phase in range(0 if bench.steps[0] else 1, 2):  # power-on skips a hold phase
+        for k in range(len(drive)):
+            drive[k] = neurons.offset[k] if len(neurons.offset) else 0.0
+            drive[k] += phase * (inside * noise[k] + (at_tanh[k] if len(at_tanh) else 0.0))
+        activate(slices, bench.currents[phase], neurons.summed, drive)
+    for k in range(len(drive)):
+        neurons.held[k] = neurons.kept * neurons.held[k] + neurons.leak * drive[k] + (1 - inside) * noise[k]
+        state[k] = neurons.held[k]
+
+
+@inner
+def _hold(neurons: Neurons, bench: Bench, inputs: Floats, on_hold: Floats, state: Floats) -> None:
     for k in range(len(on_hold)):
         state[k] = neurons.held[k] = state[k] + on_hold[k]
     for k in range(len(inputs)):
         neurons.inputs[k] = inputs[k]
-    return OK
+    bench.steps[0] += 1
 
 
 @cache
@@ -116,6 +140,7 @@ def stepper(key: int, threaded: bool) -> Any:
         neurons: Neurons,
         bench: Bench,
         meter: Meter,
+        slices: Slices | None,
         at_tanh: Floats,
         on_hold: Floats,
         read_noise: Floats,
@@ -131,9 +156,14 @@ def stepper(key: int, threaded: bool) -> Any:
                 _run_blocks(
                     key, own, parameters, wiring, devices, columns, constants, neurons, bench, meter, now, reads
                 )
-            status = _finish_period(neurons, bench, meter, now, noise[step], at_tanh[row], on_hold[row], states[step])
+            status = _meter_period(neurons, bench, meter, now)
             if status != OK:
                 return status
+            if slices is None:
+                _update_behavioural(neurons, noise[step], at_tanh[row], states[step])
+            else:
+                _update_measured(slices, neurons, bench, noise[step], at_tanh[row], states[step])
+            _hold(neurons, bench, now, on_hold[row], states[step])
         return OK
 
     run.__qualname__ += "_threaded" * threaded

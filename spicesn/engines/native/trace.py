@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
+from spicesn.base.compiling import inner
 from spicesn.base.types import Floats
-from spicesn.devices import Device
-from spicesn.engines.circuit import STATE_SLACK
-from spicesn.engines.compiling import inner
+from spicesn.devices.model import STATE_SLACK
+from spicesn.devices.part import DevicePart
 from spicesn.engines.native.array import MAX_SUBSTEPS, OK, OUT_OF_RANGE, TOO_FAST
 from spicesn.engines.native.engine import failure
 from spicesn.engines.native.law import Law, compile_for, evaluate, law_of
@@ -17,7 +17,9 @@ from spicesn.engines.native.law import Law, compile_for, evaluate, law_of
 TOLERANCE = 1e-9
 
 
-def trace_device(device: Device, times: Floats, volts: Floats, state: float, tolerance: float = TOLERANCE) -> Floats:
+def trace_device(
+    device: DevicePart, times: Floats, volts: Floats, state: float, tolerance: float = TOLERANCE
+) -> Floats:
     """(point, 2): one device's current and state under a voltage that is linear between the given points."""
     return trace_law(law_of(device), times, np.asarray(volts)[None], np.array([state]), tolerance)[0]
 

@@ -8,8 +8,8 @@ lose nearly everything.
 
 import numpy as np
 
+from spicesn.base.compiling import inlined, inner
 from spicesn.base.types import Floats, Ints
-from spicesn.engines.compiling import inlined, inner
 from spicesn.engines.native.wiring import Wiring
 
 MAX_ITERATIONS = 50_000

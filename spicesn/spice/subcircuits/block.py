@@ -6,10 +6,10 @@ from pathlib import Path
 
 from spicesn.base.errors import InputError
 from spicesn.base.types import Floats
-from spicesn.devices.subcircuit import Imported
 from spicesn.spice.subcircuits.algebra import Algebra
 from spicesn.spice.subcircuits.cards import Definition, read_definitions
 from spicesn.spice.subcircuits.elements import expand
+from spicesn.spice.subcircuits.keys import Imported
 from spicesn.spice.subcircuits.scope import Circuit, Scope, read_header
 from spicesn.spice.subcircuits.translation import require_known
 
@@ -47,6 +47,9 @@ class Block:
     def title(self) -> str:
         """Safe to put in a comment."""
         return re.sub(r"[^\w .+-]", "_", f"{self.name} in {Path(str(self.section.file)).name}", flags=re.ASCII)
+
+    def heading(self, role: str) -> str:
+        return f"* {role}: {self.title}, read as {self.mode} and written anew. Its own names begin with u and a number."
 
     def flatten(self, varying: dict[str, Floats] | None = None, rise: float = 0.0) -> Flat:
         """`varying` are parameters with a value for each instance. Supplies come up over `rise` seconds."""

@@ -1,5 +1,6 @@
 """From a file, and those it includes, to the definitions in it."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -57,6 +58,11 @@ class Definition:
         for definition in definitions:
             definitions += definition.children.values()
         return "\n".join(card.text for each in definitions for card in [each.header, *each.cards] if card)
+
+
+def digest(path: Path) -> str:
+    """Changes when the file does, or any that it includes."""
+    return hashlib.sha256(read_definitions(path, set()).text().encode()).hexdigest()
 
 
 def read_definitions(path: Path, notes: set[str]) -> Definition:

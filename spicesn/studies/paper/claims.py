@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spicesn.base.types import Floats
-from spicesn.store.studies import Interval
+from spicesn.experiment.statistics import Interval, by_bootstrap
 from spicesn.studies.paper.readings import LONG_STEP, System
 from spicesn.studies.paper.results import Claim, Side, Verdict
-from spicesn.studies.statistics import by_bootstrap
 
 
 @dataclass(frozen=True)

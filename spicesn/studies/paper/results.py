@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from spicesn.store.record import Record
-from spicesn.store.studies import Interval, StudyResults
+from spicesn.base.record import Record
+from spicesn.experiment.results import StudyResults
+from spicesn.experiment.statistics import Interval
 
 Side = Literal["ideal", "circuit"]
 Verdict = Literal[

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from spicesn.base.record import Record
 from spicesn.base.types import Floats
+from spicesn.chip.parts import device_of
 from spicesn.design import Design
 from spicesn.engines.native.trace import trace_device
-from spicesn.esn.forecasting import forecast, train
-from spicesn.esn.scores import valid_steps
-from spicesn.store.record import Record
-from spicesn.store.studies import Study
-from spicesn.studies import conduct
-from spicesn.studies.cases import Runner
-from spicesn.studies.hysteresis import hysteresis_loops
+from spicesn.experiment import conduct
+from spicesn.experiment.cases import Runner
+from spicesn.experiment.protocol import Experiment
+from spicesn.experiment.results import Study
+from spicesn.experiment.trials import Case
+from spicesn.lab.hysteresis import hysteresis_loops
 from spicesn.studies.paper import claims
 from spicesn.studies.paper.readings import (
     CHOSEN,
@@ -30,14 +31,14 @@ from spicesn.studies.paper.readings import (
     paper_design,
 )
 from spicesn.studies.paper.results import Curves, PaperResults, ReadingResult, Side
-from spicesn.studies.protocol import Experiment
-from spicesn.studies.trials import Case
+from spicesn.tasks.rounds import forecast, train
+from spicesn.tasks.scores import valid_steps
 
 SIDES: tuple[Side, ...] = ("ideal", "circuit")
 UNSCALED = Reading("", {"reservoir.spectral_radius": "unscaled"})
 
 
-class Life(Record, frozen=True):
+class SeedForecasts(Record, frozen=True):
     """Lists of one entry a start; and the first start, whole."""
 
     valid_steps: list[int]
@@ -49,11 +50,11 @@ class Life(Record, frozen=True):
     length: int
 
 
-def live(case: Case) -> Life:
+def live(case: Case) -> SeedForecasts:
     experiment = case.experiment()
     outputs, truth = _separate_forecasts(experiment), experiment.task.truth
     steps, errors = valid_steps(outputs, truth), (outputs - truth)[..., 0]
-    return Life(
+    return SeedForecasts(
         length=truth.shape[1],
         valid_steps=steps.tolist(),
         loose_valid_steps=valid_steps(outputs, truth, LOOSE_ERROR).tolist(),
@@ -99,7 +100,9 @@ def repeat_paper(quick: bool, runner: Runner) -> Study[PaperResults]:
 
     with runner.open("paper"):
         # Seed by seed, so that each worker draws a network and a signal once.
-        done = runner.map("forecasts", live, [(group[k],) for k in range(seeds) for group in groups.values()], Life)
+        done = runner.map(
+            "forecasts", live, [(group[k],) for k in range(seeds) for group in groups.values()], SeedForecasts
+        )
         sampled = ["switching"] if quick else ["switching", "classical"]
         checked = [groups[SYSTEMS[0].title, "circuit", name][0] for name in sampled]
         common = conduct.common_results(runner, "paper", checked[0].design, checked)
@@ -135,7 +138,7 @@ def repeat_paper(quick: bool, runner: Runner) -> Study[PaperResults]:
             for system in SYSTEMS
             if not quick
         },
-        hysteresis=hysteresis_loops(trace_device, Design().device).tolist(),
+        hysteresis=hysteresis_loops(trace_device, device_of(Design())).tolist(),
         switch=_switch(checked[0]),
     )
     rows = [
@@ -147,7 +150,7 @@ def repeat_paper(quick: bool, runner: Runner) -> Study[PaperResults]:
     return Study(None, results, rows)
 
 
-def _sample(lives: list[Life]) -> claims.Sample:
+def _sample(lives: list[SeedForecasts]) -> claims.Sample:
     names = ("valid_steps", "loose_valid_steps", "first_errors", "long_errors")
     return claims.Sample(
         **{name: np.array([getattr(life, name) for life in lives], float) for name in names}, length=lives[0].length
@@ -162,7 +165,7 @@ def _reading(system: System, reading: Reading, *pair: claims.Sample) -> ReadingR
     return ReadingResult.model_validate({"reading": reading.title, "system": system.title, **medians, **found})
 
 
-def _curves(system: str, network: str, side: Side, lives: list[Life]) -> Curves:
+def _curves(system: str, network: str, side: Side, lives: list[SeedForecasts]) -> Curves:
     sample, first = _sample(lives), lives[0]
     return Curves(
         system=system,

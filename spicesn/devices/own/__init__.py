@@ -1,0 +1,1 @@
+"""The user's own subcircuit as the memristor, measured in ngspice."""

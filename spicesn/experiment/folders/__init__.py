@@ -1,0 +1,1 @@
+"""Folders of results: where they go, and how they are written so that nothing is lost."""

@@ -1,0 +1,73 @@
+"""The one rule by which a case, or a pool of cases, passes: every one finished, and the figures meet the criterion."""
+
+import numpy as np
+
+from spicesn.base.errors import InputError
+from spicesn.design import Design
+from spicesn.experiment.length import TooShortError
+from spicesn.experiment.results import FINISHED, Figures, Requirement
+from spicesn.tasks.keys import Spec
+from spicesn.tasks.scores import FEW_STEPS, Score
+
+DEFAULT_SHARE = 0.8  # of the ideal ESN's figure: the criterion of a design that has no spec
+LEAST_LEARNT = 0.95  # of a dead chip's NRMSE: an ideal ESN that does no better gives nothing to judge by
+
+
+def require_judgeable(design: Design) -> None:
+    """Refuse a spec that the task cannot have, or that no chip could miss."""
+    least = design.spec.min_valid_steps
+    if least is not None and not design.signal.free_running:
+        raise InputError(
+            "spec.min_valid_steps is for a forecast, but this task infers its target from true input."
+            " Remove that key, and set spec.max_nrmse."
+        )
+    if least == 0:
+        raise InputError("spec.min_valid_steps = 0 would pass a dead chip. Raise it, or judge by spec.max_nrmse.")
+
+
+def judge(spec: Spec, figures: Score | Figures | None) -> list[Requirement]:
+    """`None` is a case that did not finish. Without a criterion there is nothing to meet."""
+    if not spec.judges_a_run:
+        return []
+    if figures is None:
+        return [Requirement(key=FINISHED, limit=1, value=0, margin=-1)]
+    measures = (("min_valid_steps", figures.median_valid_steps, 1), ("max_nrmse", figures.one_step_nrmse, -1))
+    requirements = [
+        Requirement(
+            key=key,
+            limit=limit,
+            value=value,
+            margin=sign * (value - limit),
+            lower_bound=key == "min_valid_steps" and figures.cut_short,
+        )
+        for key, value, sign in measures
+        if (limit := getattr(spec, key)) is not None and value is not None
+    ]
+    if isinstance(figures, Figures) and (failed := len(figures.failures)):
+        requirements.append(
+            Requirement(key=FINISHED, limit=figures.cases, value=figures.cases - failed, margin=-failed)
+        )
+    if any(each.lower_bound and not each.met for each in requirements):
+        raise TooShortError(
+            f"Forecasts of {figures.forecast_steps:,} steps are too short to tell whether spec.min_valid_steps ="
+            f" {spec.min_valid_steps:g} is met: most were still valid at their end. Raise signal.forecast_steps."
+        )
+    return requirements
+
+
+def passes(spec: Spec, figures: Score | Figures | None) -> bool:
+    return all(requirement.met for requirement in judge(spec, figures))
+
+
+def default_criterion(ideal: Score, dead: Score, free_running: bool) -> Spec:
+    """One that the ideal ESN meets and a dead chip misses: valid steps where they can tell, and else the NRMSE."""
+    steps = float(np.floor(DEFAULT_SHARE * ideal.median_valid_steps))
+    if free_running and steps >= FEW_STEPS and steps > dead.median_valid_steps:
+        return Spec(min_valid_steps=steps)
+    if ideal.one_step_nrmse > LEAST_LEARNT * dead.one_step_nrmse:
+        raise InputError(
+            f"Even the ideal ESN, with an NRMSE of {ideal.one_step_nrmse:.3g}, does hardly better than a dead chip's"
+            f" {dead.one_step_nrmse:.3g}, so no criterion can tell chips apart. Tune the network first."
+        )
+    halfway = (ideal.one_step_nrmse + dead.one_step_nrmse) / 2
+    return Spec(max_nrmse=float(f"{min(ideal.one_step_nrmse / DEFAULT_SHARE, halfway):.3g}"))

@@ -1,0 +1,1 @@
+"""A device alone, as on a bench: trace it, check it, fit it."""

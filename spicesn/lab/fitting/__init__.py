@@ -1,0 +1,1 @@
+"""Models and variation, fitted to measurements."""

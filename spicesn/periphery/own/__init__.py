@@ -1,0 +1,1 @@
+"""The user's own op-amp and neuron, measured in ngspice."""

@@ -1,0 +1,99 @@
+"""A block's output from one half period to the next, in units of x: a lag, a static curve, and another lag.
+
+    lag:    z(k) = u(k) - left(u(k) - z(k-1)) - sum over j of echo_j (z(k-j) - z(k-j-1))
+    curve:  the output at the point where drive + load * sag = z
+
+`left` is what remains of a step after half a period. It is a line where the block settles linearly, and bends where it
+slews, so it is exact for one pole at any slew rate; the echoes add further poles. The lag's memory stops at `limits`,
+as a block's does when it clips. The sag is how far an amplifier's input leaves the virtual ground, which its load turns
+into lost current. That is Kirchhoff's law, so one curve serves every load.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spicesn.base.compiling import cached, inner
+from spicesn.base.types import Floats
+
+ECHOES = 4
+FRONT, BACK = range(2)
+
+
+class Response(NamedTuple):
+    """Arrays by instance may instead have one row for all. A block that settles has no `steps`."""
+
+    drives: Floats  # (point,)
+    outputs: Floats
+    sags: Floats
+    loads: Floats  # (instance,)
+    steps: Floats  # (size,)
+    left: Floats  # (instance, lag, size)
+    echoes: Floats  # (instance, lag, echo)
+    limits: Floats  # (instance, 2), of the front lag
+
+    def at_rest(self, instances: int) -> Floats:
+        """The history of blocks that have had no drive: (instance, lag, [last value, its last moves])."""
+        history = np.zeros((instances, 2, 1 + ECHOES))
+        history[:, BACK, 0] = np.interp(0, self.drives, self.outputs)
+        return history
+
+
+def settled(drives: Floats, outputs: Floats, sags: Floats | None = None, loads: Floats | None = None) -> Response:
+    """Of a block that follows its static curve."""
+    curve = (drives, outputs, 0 * drives if sags is None else sags, np.zeros(1) if loads is None else loads)
+    lags = (np.empty(0), np.empty((1, 2, 0)), np.zeros((1, 2, ECHOES)), np.zeros((1, 2)))
+    return Response(*(np.ascontiguousarray(values, float) for values in (*curve, *lags)))
+
+
+@inner
+def _between(places: Floats, shifts: Floats, scale: float, values: Floats, at: float) -> float:
+    """Linear between the points (places + scale shifts, values), and level beyond them."""
+    low, high = 0, len(places) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        if places[middle] + scale * shifts[middle] <= at:
+            low = middle
+        else:
+            high = middle
+    start, end = places[low] + scale * shifts[low], places[high] + scale * shifts[high]
+    share = min(max((at - start) / (end - start), 0.0), 1.0)
+    return values[low] + share * (values[high] - values[low])
+
+
+@inner
+def _lag(response: Response, row: int, which: int, target: float, history: Floats) -> float:
+    steps, echoes = response.steps, response.echoes[row, which]
+    value = target - _between(steps, steps, 0.0, response.left[row, which], target - history[0])
+    for j in range(ECHOES):
+        value -= echoes[j] * history[1 + j]
+    kept = min(max(value, response.limits[row, 0]), response.limits[row, 1]) if which == FRONT else value
+    for j in range(ECHOES, 1, -1):
+        history[j] = history[j - 1]
+    history[1], history[0] = kept - history[0], kept
+    return value
+
+
+@inner
+def respond(response: Response, instance: int, drive: float, added: float, history: Floats) -> float:
+    """The output after half a period of this drive. `added` joins after the front lag. `history` moves on."""
+    row, lags = instance % len(response.left), len(response.steps) > 0
+    if lags:
+        drive = _lag(response, row, np.int64(FRONT), drive, history[instance, FRONT])
+    load = response.loads[instance % len(response.loads)]
+    output = _between(response.drives, response.sags, load, response.outputs, drive + added)
+    return _lag(response, row, np.int64(BACK), output, history[instance, BACK]) if lags else output
+
+
+def follow(response: Response, drives: Floats) -> Floats:
+    """(half period, instance): the outputs from rest, for an instance under each of its loads."""
+    outputs = np.empty((len(drives), len(response.loads)))
+    _follow(response, drives, response.at_rest(len(response.loads)), outputs)
+    return outputs
+
+
+@cached
+def _follow(response: Response, drives: Floats, history: Floats, outputs: Floats) -> None:
+    for k in range(len(drives)):
+        for instance in range(outputs.shape[1]):
+            outputs[k, instance] = respond(response, instance, drives[k], 0.0, history)

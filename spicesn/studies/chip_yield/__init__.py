@@ -1,0 +1,1 @@
+"""The share of dies that work, and for how long."""

@@ -1,1 +1,0 @@
-"""A device alone: trace it, check it, fit it."""

@@ -1,0 +1,1 @@
+"""The main job: one chip against the ideal ESN."""

@@ -1,0 +1,1 @@
+"""A design over the values of its keys."""

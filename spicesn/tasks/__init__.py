@@ -1,0 +1,1 @@
+"""What a reservoir is asked to do: each task with its protocol and its scores, and the signals."""

@@ -1,0 +1,1 @@
+"""Where a task's samples come from: chaotic systems, and files."""
