@@ -29,6 +29,8 @@ ANALOG = [
     {"periphery.amplifier_bandwidth": 4e7, "periphery.amplifier_noise": 3e-8},
     {"periphery.amplifier_offset": 1e-3},
     {"periphery.amplifier_swing": 0.1},
+    {"periphery.amplifier_mismatch": 0.05},
+    {"periphery.neuron_offset": 2e-3, "periphery.neuron_mismatch": 0.05},
     {"periphery.hold_capacitance": "50f"},
     {"periphery.hold_droop": 4e5},
 ]
@@ -97,6 +99,21 @@ def test_finite_gain_and_offset_are_those_of_an_inverting_amplifier():
     shift = -(gain * noise_gain * offset.reshape(8, 2)).sum(axis=1) / 0.1
     w_in, bias = (fixed * gain[:, None]).sum(axis=2).T
     assert_is_network(bench, (cells * gain[:, None]).sum(axis=2), w_in, bias + shift)
+
+
+def test_mismatch_scales_each_amplifier_and_shifts_and_scales_each_activation():
+    keys = {"amplifier_mismatch": 0.05, "neuron_mismatch": 0.1, "neuron_offset": 3e-3}
+    bench = Bench(tiny(QUIET | {"periphery": keys}))
+    n, chip, gain = bench.network, bench.chip, np.zeros(16)
+    gain[chip.amplifiers.column] = chip.amplifiers.mismatch
+    gain = gain.reshape(8, 2) * [1, -1] * chip.neuron_mismatch.gain[:, None]
+    fixed = np.stack([np.maximum(sign * np.c_[n.w_in, n.bias], 0) for sign in (1, -1)], axis=2)
+    w_in, bias = (fixed * gain[:, None]).sum(axis=2).T
+    weights = (cell_weights(bench) * gain[:, None]).sum(axis=2)
+    assert_is_network(bench, weights, w_in, bias + chip.neuron_mismatch.offset / 0.1)
+    many = large({"periphery": keys})[0]
+    drawn = np.log(many.amplifiers.mismatch), np.log(many.neuron_mismatch.gain), many.neuron_mismatch.offset
+    assert [values.std() for values in drawn] == pytest.approx(list(keys.values()), rel=0.2)
 
 
 def test_swing_clips_each_amplifier():

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import numpy as np
 import pytest
 from conftest import Bench, tiny
 
@@ -40,7 +41,7 @@ PULSED = {"programming.method": "pulses"}
 
 def checked(design):
     case = Case(design)
-    return case.perform_checked(case.experiment())
+    return case.perform_checked()
 
 
 @pytest.mark.parametrize("name", HARD_DRIVEN)

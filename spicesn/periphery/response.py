@@ -1,11 +1,13 @@
 """A block's output from one half period to the next, in units of x: a lag, a static curve, and another lag.
 
     lag:    z(k) = u(k) - left(u(k) - z(k-1)) - sum over j of echo_j (z(k-j) - z(k-j-1))
-    curve:  the output at the point where drive + load * sag = z
+    curve:  the output at the point where drive + load * sag = z(k) - trail(u(k) - z(k-1))
 
 `left` is what remains of a step after half a period. It is a line where the block settles linearly, and bends where it
-slews, so it is exact for one pole at any slew rate; the echoes add further poles. The lag's memory stops at `limits`,
-as a block's does when it clips. The sag is how far an amplifier's input leaves the virtual ground, which its load turns
+slews, so it is exact for one pole at any slew rate. The echoes add further poles, and `trail` is how far those keep the
+output behind while it slews. The lag's memory stops at `limits`, as a block's does when it clips.
+
+The sag is how far an amplifier's input leaves the virtual ground, which its load turns
 into lost current. That is Kirchhoff's law, so one curve serves every load.
 """
 
@@ -17,7 +19,7 @@ from spicesn.base.compiling import cached, inner
 from spicesn.base.types import Floats
 
 ECHOES = 4
-FRONT, BACK = range(2)
+FRONT, BACK, TRAIL = range(3)
 
 
 class Response(NamedTuple):
@@ -28,7 +30,7 @@ class Response(NamedTuple):
     sags: Floats
     loads: Floats  # (instance,)
     steps: Floats  # (size,)
-    left: Floats  # (instance, lag, size)
+    left: Floats  # (instance, [front, back, trail], size)
     echoes: Floats  # (instance, lag, echo)
     limits: Floats  # (instance, 2), of the front lag
 
@@ -42,7 +44,7 @@ class Response(NamedTuple):
 def settled(drives: Floats, outputs: Floats, sags: Floats | None = None, loads: Floats | None = None) -> Response:
     """Of a block that follows its static curve."""
     curve = (drives, outputs, 0 * drives if sags is None else sags, np.zeros(1) if loads is None else loads)
-    lags = (np.empty(0), np.empty((1, 2, 0)), np.zeros((1, 2, ECHOES)), np.zeros((1, 2)))
+    lags = (np.empty(0), np.empty((1, 3, 0)), np.zeros((1, 2, ECHOES)), np.zeros((1, 2)))
     return Response(*(np.ascontiguousarray(values, float) for values in (*curve, *lags)))
 
 
@@ -64,10 +66,13 @@ def _between(places: Floats, shifts: Floats, scale: float, values: Floats, at: f
 @inner
 def _lag(response: Response, row: int, which: int, target: float, history: Floats) -> float:
     steps, echoes = response.steps, response.echoes[row, which]
-    value = target - _between(steps, steps, 0.0, response.left[row, which], target - history[0])
+    step = target - history[0]
+    value = kept = target - _between(steps, steps, 0.0, response.left[row, which], step)
     for j in range(ECHOES):
-        value -= echoes[j] * history[1 + j]
-    kept = min(max(value, response.limits[row, 0]), response.limits[row, 1]) if which == FRONT else value
+        value = kept = value - echoes[j] * history[1 + j]
+    if which == FRONT:
+        kept = min(max(kept, response.limits[row, 0]), response.limits[row, 1])
+        value -= _between(steps, steps, 0.0, response.left[row, TRAIL], step)
     for j in range(ECHOES, 1, -1):
         history[j] = history[j - 1]
     history[1], history[0] = kept - history[0], kept

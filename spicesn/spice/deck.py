@@ -12,6 +12,9 @@ Levels = Mapping[str, Any]
 Readings = dict[str, Floats]
 """For each group of probes, (interval, probe)."""
 
+# ngspice's first time step has no error control, so a transient begins with this share of an interval. In a shorter
+# one, rounding in the currents of transistors' capacitors stops Newton's method.
+FIRST_INSTANT = 1e-5
 # KLU permutes the diagonal, so it needs a real pivot threshold; with that threshold the other solver is very slow.
 KLU_OPTIONS = ".options klu pivrel=1e-3"
 
@@ -45,6 +48,8 @@ class Resolution:
         return [
             "* Error control covers every capacitor but those of the ideal switches, which are too small to count.",
             f".options method=gear reltol={1e-6 / 2**self.level:.3g} trtol={100 / 2**self.level:.4g} pivtol=1e-30",
+            "* In a very short time step, rounding in their currents is above the usual tolerance.",
+            ".options abstol=1e-10",
         ]
 
 

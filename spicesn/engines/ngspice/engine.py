@@ -12,11 +12,10 @@ from spicesn.engines.ngspice.device_states import DeviceStates
 from spicesn.netlist import names
 from spicesn.netlist.cosimulation import reservoir_deck
 from spicesn.netlist.stimulus import Stimulus
-from spicesn.spice.deck import Levels, Resolution
+from spicesn.spice.deck import FIRST_INSTANT, Levels, Resolution
 from spicesn.spice.ngspice import Ngspice
 
-TRANSISTOR_INSTANT = 1e-5  # in a shorter step, rounding in their capacitors' currents stops Newton's method
-TRANSISTOR_SLACK = 5e-3  # how far a device may move in that instant
+TRANSISTOR_SLACK = 5e-3  # how far a device may move in the first instant of a deck with transistors
 INSTANT = 1e-9  # of an interval: ngspice gives no point at time zero, so the start is read this soon after
 
 
@@ -36,7 +35,7 @@ class NgspiceEngine:
         }
         deck = reservoir_deck(chip, start, self._stimulus, probes)
         ngspice.start(replace(deck, supplies=names.supplies(chip)), resolution)
-        instant = TRANSISTOR_INSTANT if deck.transistors else INSTANT
+        instant = FIRST_INSTANT if deck.transistors else INSTANT
         self._latest = ngspice.advance(np.array([instant * chip.period]))
         if chip.device.shows_state_at_rest:
             self._devices.follow(self._latest["devices"], ngspice)

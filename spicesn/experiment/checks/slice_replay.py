@@ -13,7 +13,7 @@ from spicesn.netlist import periphery
 from spicesn.netlist.slices import slice_deck
 from spicesn.netlist.stimulus import Stimulus
 from spicesn.periphery.own import lags
-from spicesn.spice.deck import Resolution
+from spicesn.spice.deck import FIRST_INSTANT, Resolution
 from spicesn.spice.ngspice import Ngspice
 
 TOLERANCE = 1e-4  # of a held state, in units of x, where the parts are behavioural
@@ -35,7 +35,7 @@ def slices_in(chip: Chip, seconds: float, steps: int, turn: int = 0) -> Ints:
 
 def replay_slices(ngspice: Ngspice, chip: Chip, neurons: Ints, recording: Recording) -> SliceAgreement:
     """Compare each step's held state, given the one before it."""
-    first = 2 if chip.slice.has_transistors else int(chip.slice.dynamic)
+    first = 3 if chip.slice.has_transistors else int(chip.slice.dynamic)
     return refined(partial(_replay, ngspice, chip, neurons, recording), first, FINEST_LEVEL)
 
 
@@ -53,6 +53,7 @@ def _replay(ngspice: Ngspice, chip: Chip, neurons: Ints, recording: Recording, l
     cells = chip.amplifiers.feedback_resistance * _norton_currents(chip, amplifiers, currents, column_volts, inputs)
     clocks = {"sample": 1.0 * sampling, "hold": 1.0 - sampling, "until": ends}
     ngspice.start(deck, Resolution(level))
+    ngspice.advance(FIRST_INSTANT * ends[:1])
     readings = ngspice.advance(ends, {"inputs": inputs, "cells": cells, **clocks, **noise})
 
     # The leak carries an error on from step to step. Taking that out leaves each step's own.

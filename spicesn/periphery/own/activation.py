@@ -8,7 +8,7 @@ import numpy as np
 from spicesn.base.errors import InputError
 from spicesn.periphery.keys import Neuron
 from spicesn.periphery.own.lags import Lags, measure_lags
-from spicesn.periphery.own.rig import Rig, power_of_two_above
+from spicesn.periphery.own.rig import Rig, rounded_reach
 from spicesn.periphery.part import ActivationPart, Load
 from spicesn.periphery.response import Response, settled
 from spicesn.spice.bench import Conditions, UserBlock
@@ -60,7 +60,7 @@ class OwnActivation(ActivationPart):
         return [f"Bdrive drive 0 v={drive}", "Xactivation drive activated activation"], f"{number(share)}*v(activated)"
 
     def response(self, load: Load, pole: list[str]) -> Response:
-        return self._lags(power_of_two_above(load.reach), tuple(pole)).under(np.zeros(1))
+        return self._lags(rounded_reach(load), tuple(pole)).under(np.zeros(1))
 
     def _rig(self, ngspice: Ngspice, pole: tuple[str, ...] = ()) -> Rig:
         wiring = ["Esum sum 0 drive 0 1", *pole, f"Xpart0 {'lagged' if pole else 'sum'} out0 activation"]

@@ -11,7 +11,7 @@ from spicesn.base.errors import InputError
 from spicesn.base.types import Floats
 from spicesn.periphery.keys import OpAmp
 from spicesn.periphery.own.lags import Lags, measure_lags
-from spicesn.periphery.own.rig import Rig, Wiring, power_of_two_above
+from spicesn.periphery.own.rig import Rig, Wiring, rounded_reach
 from spicesn.periphery.part import AmplifierPart, Load
 from spicesn.periphery.response import Response, settled
 from spicesn.spice.bench import Conditions, UserBlock
@@ -22,6 +22,7 @@ from spicesn.spice.subcircuits import digest, read_block
 TEST_OHMS = 10e3
 AMPLE_GAIN = 1e4  # above it, the array does not feel the amplifier's input; its static curve still has the loss
 CURVE_REACH = 4  # times the usual one
+MOST_STRAY, STRAY_SHARE = 10e-15, 1e-5  # farads at the input; and their time constant, as a share of a period
 NO_LOAD = 1e-6
 NOISE_STEP = 0.02  # in units of x: small enough not to slew
 NOISE_TIMES = np.geomspace(1e-11, 1e-2, 181)
@@ -59,6 +60,9 @@ class OwnAmplifier(AmplifierPart):
 
     def definition(self, feedback_resistance: float, offsets: bool = True, plus: Sequence[str] = ()) -> list[str]:
         ohms, farads = number(feedback_resistance), self._keys.feedback_capacitance
+        # The rows change in no time. An inductor's current cannot follow that, so ngspice would find no time step.
+        has_inductor = any(line[0] in "Ll" for line in self._body)
+        stray = min(MOST_STRAY, STRAY_SHARE * self._conditions.period / feedback_resistance)
         return [
             self._block.heading("Column amplifier, round the op-amp"),
             ".subckt column_amplifier in out sign=1 offset=0",
@@ -66,6 +70,7 @@ class OwnAmplifier(AmplifierPart):
             *(plus or ["Voffset pin_in_plus 0 {offset}"]),
             f"Rfeedback pin_in_minus pin_out {ohms}",
             *([f"Cfeedback pin_in_minus pin_out {number(farads)}"] if farads else []),
+            *([f"Cstray pin_in_minus 0 {number(stray)}"] if has_inductor else []),
             f"Gcopy out 0 pin_out 0 {{sign/{ohms}}}",
             *self._body,
             ".ends column_amplifier",
@@ -76,9 +81,7 @@ class OwnAmplifier(AmplifierPart):
         return np.exp(np.interp(np.log1p(load.weights), np.log1p(loads), np.log(hertz)))
 
     def response(self, load: Load) -> Response:
-        return self._lags(load.feedback_resistance, _load_range(load), power_of_two_above(load.reach)).under(
-            load.weights
-        )
+        return self._lags(load.feedback_resistance, _load_range(load), rounded_reach(load)).under(load.weights)
 
     def _rig(self, ngspice: Ngspice, ohms: float) -> Rig:
         return Rig(ngspice, self._block, self._conditions, self.definition(ohms), _wiring(ohms, 1 / (1 + self.gain)))
@@ -101,7 +104,7 @@ class OwnAmplifier(AmplifierPart):
         step = NOISE_STEP * self._conditions.read_voltage / (1 + loads.max())
         with Ngspice() as ngspice:
             rig = Rig(ngspice, self._block, self._conditions, definition, lambda *at: _wiring(ohms, 0)(*at)[1:])
-            outputs = rig.stepped(times, np.append(0, np.full(len(NOISE_TIMES), step)), loads)
+            outputs = rig.stepped(times, np.append(0, np.full(len(NOISE_TIMES), step)), loads, level=2)
         rises = np.diff(outputs, axis=0) / (outputs[-1] - outputs[0])
         if abs(rises[0]).max() > 0.5:
             raise InputError(
@@ -127,5 +130,6 @@ def _stretch(load: Floats | float, unclosed: float) -> Floats:
 
 
 def _load_range(load: Load) -> tuple[float, float]:
-    """Rounded outwards, so that the dies of a design share one measurement."""
-    return power_of_two_above(1.001 + load.weights.min()) / 2 - 1, power_of_two_above(1 + load.weights.max()) - 1
+    """Rounded outwards to noise gains that are powers of the root of two, so that a design's dies share one range."""
+    powers = 2 * np.log2(1 + load.weights)
+    return 2 ** (math.floor(powers.min()) / 2) - 1, 2 ** (math.floor(powers.max() + 1) / 2) - 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spicesn.base.types import Floats
+from spicesn.periphery.part import Load
 from spicesn.spice.bench import Conditions, measure
 from spicesn.spice.deck import Deck, Names, Readings
 from spicesn.spice.expressions import number
@@ -15,7 +16,6 @@ from spicesn.spice.subcircuits import Block, Flat, pin_node
 
 CURVE_ERROR = 1e-5  # of a straight line between two points of a static curve, in units of x
 CURVE_ROUNDS, MOST_PIECES, MOST_POINTS = 4, 16, 4000
-STAIRCASE_LEVEL = 3  # of ngspice's resolution
 
 Wiring = Callable[[int, float], list[str]]
 """The lines of instance k under a load: driven by the node `drive`, with the name Xpart<k> and the output out<k>."""
@@ -55,7 +55,8 @@ class Rig:
         dwell, volts = float(np.clip(1e3 * self.conditions.period, 1e-3, 1)), self.conditions.read_voltage
         ends = dwell * np.arange(1, 2 * len(drives) + 1)
         corners = [
-            f"+ {number(end)} {number(volts * drive)}" for end, drive in zip(ends, drives.repeat(2), strict=True)
+            f"+ {number(end)} {number(volts * drive)}"
+            for end, drive in zip(ends.tolist(), drives.repeat(2).tolist(), strict=True)
         ]
         source = ["Vdrive drive 0 pwl(0 0", *corners, "+ )"]
         return self._run([load], source, {"nodes": nodes}, ends)["nodes"][1::2] / volts
@@ -72,18 +73,25 @@ class Rig:
             drives, readings = drives[order], readings[order]
         return drives, readings
 
-    def clocked(self, drives: Floats, loads: Floats) -> Floats:
+    def clocked(self, drives: Floats, loads: Floats, level: int) -> Floats:
         """(half period, load): the output at the end of each half period, from rest."""
         ends, volts = self.conditions.period / 2 * np.arange(1, len(drives) + 1), self.conditions.read_voltage
-        return self.stepped(ends, volts * drives, loads) / volts
+        return self.stepped(ends, volts * drives, loads, level) / volts
 
-    def stepped(self, ends: Floats, volts: Floats, loads: Floats) -> Floats:
+    def stepped(self, ends: Floats, volts: Floats, loads: Floats, level: int) -> Floats:
         """(end, load): the volts of the output, where the drive holds `volts` until each of the times `ends`."""
         probes = {"outputs": [f"out{k}" for k in range(len(loads))]}
-        return self._run(loads.tolist(), [], probes, ends, volts)["outputs"]
+        ends, volts = np.append(0, ends) + ends[0], np.append(0, volts)  # the first time step has no error control
+        return self._run(loads.tolist(), [], probes, ends, volts, level)["outputs"][1:]
 
     def _run(
-        self, loads: list[float], source: list[str], probes: Names, ends: Floats, volts: Floats | None = None
+        self,
+        loads: list[float],
+        source: list[str],
+        probes: Names,
+        ends: Floats,
+        volts: Floats | None = None,
+        level: int = 0,
     ) -> Readings:
         """Without `volts`, the `source` lines drive it, from its operating point."""
         lines = [*self.definition, *(line for k, load in enumerate(loads) for line in self.wiring(k, load)), *source]
@@ -98,11 +106,12 @@ class Rig:
             transistors=True,
         )
         levels = {"drive": volts} if stepped else None
-        return measure(self.ngspice, self.block, deck, ends, levels, STAIRCASE_LEVEL * stepped)
+        return measure(self.ngspice, self.block, deck, ends, levels, level)
 
 
-def power_of_two_above(value: float) -> float:
-    return float(2 ** np.ceil(np.log2(max(value, 2))))
+def rounded_reach(load: Load) -> float:
+    """Up to a power of the root of two, so that the dies of a design share one measurement."""
+    return float(2 ** (np.ceil(2 * np.log2(max(load.reach, 2))) / 2))
 
 
 def _where_it_bends(drives: Floats, outputs: Floats) -> Floats:
