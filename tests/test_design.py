@@ -9,7 +9,7 @@ import spicesn
 from spicesn import InputError, load_design
 from spicesn.base.keys import Section
 from spicesn.base.units import parse_quantity
-from spicesn.tasks.task import make_task
+from spicesn.tasks.making import make_task
 
 KEYS = [f"{name}.{key}" for name, section in load_design() if isinstance(section, Section) for key, _ in section] + [
     "engine",

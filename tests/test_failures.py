@@ -219,7 +219,7 @@ def test_a_read_only_install_compiles_into_a_private_folder(home_mode, tmp_path)
         path.chmod(0o555)
     home.chmod(home_mode)
     code = (
-        "import os, spicesn.engines.ideal, spicesn.esn.noise, spicesn.tasks.task\n"
+        "import os, spicesn.engines.ideal, spicesn.esn.noise, spicesn.tasks.making\n"
         "folder = os.environ['NUMBA_CACHE_DIR']\n"
         "print(os.path.dirname(folder), oct(os.stat(folder).st_mode & 0o777), bool(os.listdir(folder)))"
     )

@@ -10,7 +10,7 @@ from spicesn.base.errors import InputError
 from spicesn.tables import read_table
 from spicesn.tables.series import series_in
 from spicesn.tasks.keys import Signal
-from spicesn.tasks.task import make_task
+from spicesn.tasks.making import make_task
 
 STEPS = np.arange(60)
 VALUES = np.sin(STEPS).round(4)

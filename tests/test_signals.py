@@ -4,9 +4,9 @@ from conftest import tiny
 from scipy.integrate import solve_ivp
 
 import spicesn
+from spicesn.tasks.making import make_task
 from spicesn.tasks.signals import maps
 from spicesn.tasks.signals.flows import FLOWS, _integrate
-from spicesn.tasks.task import make_task
 
 EQUATIONS = {
     "chen": lambda t, z: [35 * (z[1] - z[0]), -7 * z[0] - z[0] * z[2] + 28 * z[1], z[0] * z[1] - 3 * z[2]],

@@ -79,3 +79,7 @@ _LONG_UNITS = ((365 * 86400, "years"), (86400, "days"), (3600, "hours"), (60, "m
 def duration(seconds: float) -> str:
     size, unit = next(((size, unit) for size, unit in _LONG_UNITS if seconds >= 2 * size), (1, "s"))
     return f"{float(f'{seconds / size:.3g}'):,.0f} {unit}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.0f}%" if share >= 0.1 else f"{100 * share:.2g}%"

@@ -75,13 +75,12 @@ def verify(
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Have ngspice check a native run, tile by tile."""
+    """Have ngspice check a native run, tile by tile and slice by slice."""
     from spicesn.cli import terminal
 
     with terminal.progress_bar() as progress:
         agreement = spicesn.verify(folder, full=full, workers=workers, scheduler=scheduler, progress=progress)
     print(agreement.sentence(), *spicesn.load_run(folder).corrections, sep="\n")
-    print("Not covered by a replay of tiles: swing, bandwidth, the sum over tiles, tanh, leak and sample-and-hold.")
 
 
 @app.command()

@@ -9,9 +9,9 @@ from spicesn.base.types import Floats
 from spicesn.experiment import statistics
 from spicesn.experiment.results import Figures
 from spicesn.experiment.statistics import Interval
-from spicesn.tasks.scores import FEW_STEPS, Score, median_is_bound
-
-AS_GOOD = 0.9  # of another's figure; medians of a few chaotic forecasts scatter by about this much
+from spicesn.tasks.metrics import NRMSE, VALID_STEPS
+from spicesn.tasks.scores import Score, median_is_bound
+from spicesn.tasks.task import Task
 
 
 class Trial(Record, frozen=True):
@@ -79,27 +79,15 @@ def share_windows(trials: Sequence[Trial]) -> bool:
     return len({trial.windows for trial in trials if trial.score}) == 1
 
 
-def steps_tell_apart(free_running: bool, figures: Sequence[Score | Figures]) -> bool:
-    """They do not where every forecast fails at once, or lasts to its end. The NRMSE then decides."""
-    lasting = any((each.median_valid_steps or 0) >= FEW_STEPS for each in figures)
-    return free_running and lasting and not all(each.cut_short for each in figures)
-
-
-def crossbar_doubt(circuit: Sequence[Trial], without: Sequence[Trial], free_running: bool) -> str | None:
+def crossbar_doubt(circuit: Sequence[Trial], without: Sequence[Trial], task: type[Task]) -> str | None:
     """What a verdict must say if the circuit has not shown itself better than the ideal ESN with W = 0."""
     ours, theirs, lost = pooled(circuit), pooled(without), loss((circuit, without))
-    if not (lost and ours.one_step_nrmse and theirs.one_step_nrmse):
+    if not lost:
         return None
-    if ours.memory_capacity is not None and theirs.memory_capacity is not None:
-        figures = f"a memory capacity of {theirs.memory_capacity:.1f}, and the circuit {ours.memory_capacity:.1f}"
-        no_better, shown = theirs.memory_capacity >= AS_GOOD * ours.memory_capacity, True
-    elif steps_tell_apart(free_running, [ours, theirs]):
-        figures = f"a median of {theirs.steps_text} valid steps, and the circuit {ours.steps_text}"
-        no_better = (theirs.median_valid_steps or 0) >= AS_GOOD * (ours.median_valid_steps or 0) and not ours.cut_short
-        shown = lost.valid_steps.low > 0
-    else:
-        figures = f"an NRMSE of {theirs.one_step_nrmse:.3g}, and the circuit {ours.one_step_nrmse:.3g}"
-        no_better, shown = AS_GOOD * theirs.one_step_nrmse <= ours.one_step_nrmse, lost.nrmse_factor.low > 1
+    metric = task.headline_metric([ours, theirs])
+    figures = f"{metric.text(theirs)}, and the circuit {metric.number(ours)}"
+    no_better = metric.as_good(theirs, ours)
+    shown = {VALID_STEPS: lost.valid_steps.low > 0, NRMSE: lost.nrmse_factor.low > 1}.get(metric, True)
     if shown and not no_better:
         return None
     doubt = "The crossbar adds nothing" if no_better else "These forecasts do not show that the crossbar adds anything"

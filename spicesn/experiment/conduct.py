@@ -13,9 +13,9 @@ from spicesn.experiment.cases import Runner, check_case_count, retried
 from spicesn.experiment.checks.findings import Agreement
 from spicesn.experiment.comparison import Trial, crossbar_doubt
 from spicesn.experiment.estimate import estimate
-from spicesn.experiment.passing import require_judgeable
 from spicesn.experiment.tools import engine_versions
 from spicesn.experiment.trials import Case, file_digests, try_all
+from spicesn.tasks.making import task_type
 
 MAX_NGSPICE_SECONDS = 7 * 86400  # for a whole study
 
@@ -38,7 +38,7 @@ def begin(runner: Runner, study: str, design: Design, cases: int, variants: Sequ
     """
     check_case_count(cases)
     for variant in variants or [design]:
-        require_judgeable(variant)
+        task_type(variant.signal).require_judgeable(variant.spec)
     seconds = cases * (estimate(design, klu=True).seconds - 5)
     if backend_of(design).is_ngspice:
         if seconds > MAX_NGSPICE_SECONDS:
@@ -66,7 +66,7 @@ def common_results(runner: Runner, study: str, design: Design, checked: Sequence
         "study": study,
         "engine": design.engine,
         "reused": reused,
-        "free_running": design.signal.free_running,
+        "task": task_type(design.signal).name,
         "shared_windows": design.signal.is_file,
         "agreement": Agreement.of_all(agreements) if agreements else None,
         "unverified": next((check.unverified for check in checks if check.unverified), None),
@@ -81,5 +81,5 @@ def doubts(runner: Runner, cases: Sequence[Case], done: Sequence[Trial], also: S
     without = try_all(runner, "W = 0", [case.without_crossbar() for case in cases])
     return {
         "caveats": list(by_kind.values()),
-        "crossbar_doubt": crossbar_doubt(done, without, cases[0].design.signal.free_running),
+        "crossbar_doubt": crossbar_doubt(done, without, task_type(cases[0].design.signal)),
     }

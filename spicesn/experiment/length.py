@@ -8,8 +8,8 @@ from spicesn.design import Design, load_design
 from spicesn.experiment.estimate import estimate
 from spicesn.experiment.results import Figures
 from spicesn.tasks.keys import LENGTH_KEYS
+from spicesn.tasks.making import make_task, task_type
 from spicesn.tasks.scores import Score
-from spicesn.tasks.task import make_task
 
 LONGEST = 3200  # steps: a periodic signal may be forecast for ever
 MOST_AT_END = 0.25  # the share of forecasts that may outlast their length, well short of the median
@@ -44,7 +44,7 @@ def with_length(design: Design, steps: int) -> Design:
 
 def _doubled(design: Design) -> Design | None:
     """None if the length is the user's, or if a longer one is past a limit or takes a file's samples from training."""
-    if not (design.signal.lengthen and design.signal.free_running):
+    if not (design.signal.lengthen and task_type(design.signal).free_running):
         return None
     schedule = make_task(design.signal, design.seed).schedule
     longer = with_length(design, 2 * schedule.forecast_steps)

@@ -3,45 +3,34 @@
 import numpy as np
 
 from spicesn.base.errors import InputError
-from spicesn.design import Design
 from spicesn.experiment.length import TooShortError
 from spicesn.experiment.results import FINISHED, Figures, Requirement
+from spicesn.tasks.forecast import FEW_STEPS
 from spicesn.tasks.keys import Spec
-from spicesn.tasks.scores import FEW_STEPS, Score
+from spicesn.tasks.metrics import VALID_STEPS
+from spicesn.tasks.scores import Score
+from spicesn.tasks.task import Task
 
 DEFAULT_SHARE = 0.8  # of the ideal ESN's figure: the criterion of a design that has no spec
 LEAST_LEARNT = 0.95  # of a dead chip's NRMSE: an ideal ESN that does no better gives nothing to judge by
 
 
-def require_judgeable(design: Design) -> None:
-    """Refuse a spec that the task cannot have, or that no chip could miss."""
-    least = design.spec.min_valid_steps
-    if least is not None and not design.signal.free_running:
-        raise InputError(
-            "spec.min_valid_steps is for a forecast, but this task infers its target from true input."
-            " Remove that key, and set spec.max_nrmse."
-        )
-    if least == 0:
-        raise InputError("spec.min_valid_steps = 0 would pass a dead chip. Raise it, or judge by spec.max_nrmse.")
-
-
 def judge(spec: Spec, figures: Score | Figures | None) -> list[Requirement]:
     """`None` is a case that did not finish. Without a criterion there is nothing to meet."""
-    if not spec.judges_a_run:
+    if not spec.metrics:
         return []
     if figures is None:
         return [Requirement(key=FINISHED, limit=1, value=0, margin=-1)]
-    measures = (("min_valid_steps", figures.median_valid_steps, 1), ("max_nrmse", figures.one_step_nrmse, -1))
     requirements = [
         Requirement(
-            key=key,
+            key=str(metric.spec_key),
             limit=limit,
             value=value,
-            margin=sign * (value - limit),
-            lower_bound=key == "min_valid_steps" and figures.cut_short,
+            margin=metric.sign * (value - limit),
+            lower_bound=metric.is_bound(figures),
         )
-        for key, value, sign in measures
-        if (limit := getattr(spec, key)) is not None and value is not None
+        for metric in spec.metrics
+        if (limit := spec.limit(metric)) is not None and (value := metric.of(figures)) is not None
     ]
     if isinstance(figures, Figures) and (failed := len(figures.failures)):
         requirements.append(
@@ -59,10 +48,10 @@ def passes(spec: Spec, figures: Score | Figures | None) -> bool:
     return all(requirement.met for requirement in judge(spec, figures))
 
 
-def default_criterion(ideal: Score, dead: Score, free_running: bool) -> Spec:
+def default_criterion(ideal: Score, dead: Score, task: Task) -> Spec:
     """One that the ideal ESN meets and a dead chip misses: valid steps where they can tell, and else the NRMSE."""
     steps = float(np.floor(DEFAULT_SHARE * ideal.median_valid_steps))
-    if free_running and steps >= FEW_STEPS and steps > dead.median_valid_steps:
+    if VALID_STEPS in task.metrics and steps >= FEW_STEPS and steps > dead.median_valid_steps:
         return Spec(min_valid_steps=steps)
     if ideal.one_step_nrmse > LEAST_LEARNT * dead.one_step_nrmse:
         raise InputError(

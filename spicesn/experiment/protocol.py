@@ -17,9 +17,9 @@ from spicesn.esn.network import Network, draw_network
 from spicesn.esn.noise import Noise, state_noise
 from spicesn.esn.readout import Readout
 from spicesn.esn.stepping import Engine, Observer, Stepper
-from spicesn.tasks.rounds import Forecasts, forecast, train
-from spicesn.tasks.scores import Score, merit
-from spicesn.tasks.task import Task, make_task
+from spicesn.tasks.making import make_task
+from spicesn.tasks.scores import Score
+from spicesn.tasks.task import Forecasts, Task
 
 RIDGES = tuple(10.0**power for power in range(-10, 4))
 
@@ -81,8 +81,8 @@ class Experiment:
             return self.design.readout.ridge
         trial = replace(self, validation=True)
         stepper = trial.begin(trial.fast_engine())
-        regression = train(stepper, trial.task, self.design.readout)[0]
-        return max(RIDGES, key=lambda ridge: merit(forecast(stepper, trial.task, regression.solve(ridge)), trial.task))
+        regression = trial.task.train(stepper, self.design.readout)[0]
+        return max(RIDGES, key=lambda ridge: trial.task.merit(trial.task.test(stepper, regression.solve(ridge))))
 
     @property
     def converters(self) -> Converters:
@@ -100,7 +100,7 @@ class Experiment:
 
     def trained_readout(self) -> Readout:
         """That of `perform` on the fast engine, without the forecasts."""
-        return train(self.begin(self.fast_engine()), self.task, self.design.readout)[0].solve(self.ridge)
+        return self.task.train(self.begin(self.fast_engine()), self.design.readout)[0].solve(self.ridge)
 
     def perform(
         self,
@@ -110,15 +110,15 @@ class Experiment:
     ) -> Outcome:
         """Washout, training and forecasts; then, if there is a `transfer`, a second round with that readout."""
         ridge, stepper = self.ridge, self.begin(engine or self.fast_engine(), observers)
-        regression, states = train(stepper, self.task, self.design.readout)
+        regression, states = self.task.train(stepper, self.design.readout)
         readout = regression.solve(ridge)
-        own = forecast(stepper, self.task, readout)
+        own = self.task.test(stepper, readout)
         other = readout if transfer == "own" else transfer
-        transferred = forecast(stepper, self.task, other) if other else None
+        transferred = self.task.test(stepper, other) if other else None
         return Outcome(readout, states, own, transferred, stepper.seconds)
 
     def score(self, forecasts: Forecasts) -> Score:
-        return Score.of(forecasts, self.task, self.ridge)
+        return self.task.score(forecasts, self.ridge)
 
     def reporter(self, progress: Progress, stage: str) -> Observer:
         steps = self.steps

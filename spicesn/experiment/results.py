@@ -9,6 +9,8 @@ from spicesn.design import Design, design_text
 from spicesn.experiment.checks.findings import Agreement
 from spicesn.experiment.folders.rows import Row, csv_text
 from spicesn.experiment.statistics import Interval
+from spicesn.tasks.making import TASKS
+from spicesn.tasks.metrics import METRICS, VALID_STEPS, Metric
 from spicesn.tasks.scores import median_text
 
 FINISHED = "finished"  # the key of the requirement that every case is simulated to its end
@@ -55,8 +57,8 @@ class StudyResults(Record, frozen=True):
     study: str
     engine: str
     reused: int  # cases taken over from an interrupted run
-    free_running: bool = True
-    by_steps: bool = True  # whether valid steps decide; if not, the NRMSE does
+    task: str = "forecast"
+    decided_by: str = VALID_STEPS.name  # the metric that tells these cases apart
     shared_windows: bool = False  # whether all cases forecast the same stretches of signal
     caveats: list[str] = []  # noqa: RUF012 (what the verdict rests on that is not modelled)
     crossbar_doubt: str | None = None  # if the circuit has not shown itself better than W = 0
@@ -64,6 +66,14 @@ class StudyResults(Record, frozen=True):
     unverified: str | None = None
     spec: list[Requirement] = []  # noqa: RUF012 (pydantic copies it)
     versions: dict[str, str]
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return TASKS[self.task].metrics
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.decided_by]
 
     @property
     def meets_spec(self) -> bool:

@@ -17,8 +17,7 @@ from spicesn.experiment.protocol import Experiment, Outcome
 from spicesn.spice.bench import UnmodelledError
 from spicesn.spice.subcircuits import digest
 from spicesn.tables import checksum
-from spicesn.tasks.rounds import Forecasts
-from spicesn.tasks.scores import Score, merit
+from spicesn.tasks.task import Forecasts
 
 
 @dataclass(frozen=True)
@@ -67,12 +66,12 @@ def try_case(case: Case) -> Trial:
     except (SimulationError, InputError) as error:
         file_digests([case.design])  # nor is a file that this worker cannot read
         return Trial(failure=str(error))
-    shared = Score.of(outcome.transferred, experiment.task) if outcome.transferred else None
+    shared = experiment.task.score(outcome.transferred) if outcome.transferred else None
     return trial_of(experiment, outcome.forecasts).model_copy(update={"shared": shared})
 
 
 def trial_of(experiment: Experiment, forecasts: Forecasts) -> Trial:
-    return Trial(score=experiment.score(forecasts), merit=merit(forecasts, experiment.task), windows=experiment.windows)
+    return Trial(score=experiment.score(forecasts), merit=experiment.task.merit(forecasts), windows=experiment.windows)
 
 
 def try_all(runner: Runner, stage: str, cases: Sequence[Case]) -> list[Trial]:

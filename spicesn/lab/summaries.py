@@ -1,10 +1,12 @@
 """A device's check or fit in a few sentences and one table."""
 
+from spicesn.base.types import Tone
 from spicesn.base.units import format_quantity as si
+from spicesn.base.units import percent
 from spicesn.devices import MODELS, Device
 from spicesn.lab.fitted_design import standing
 from spicesn.lab.results import HIGHEST_READ, DeviceCheck, DeviceFit, FittedValue, Overdrive, Scatter, VariationFit
-from spicesn.report.summary import Summary, TextTable, Tone, percent
+from spicesn.report.summary import Summary, TextTable
 
 _PREFIXED = ("ohm", "V", "A", "S", "m")
 

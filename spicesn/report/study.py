@@ -1,16 +1,19 @@
 """The page of a study: a summary, then sections of text, a figure and a table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from spicesn.base.types import Tone
 from spicesn.base.units import format_quantity
 from spicesn.design import design_text
 from spicesn.experiment.results import Figures, Study, StudyResults
 from spicesn.experiment.statistics import MOST_CASES, Interval
 from spicesn.report.page import render
-from spicesn.report.summary import Summary, TextTable, Tone, qualified, requirement_sentence
+from spicesn.report.summary import Summary, TextTable, qualified, requirement_sentence
+from spicesn.tasks.metrics import NRMSE, VALID_STEPS, Metric
 
 MOST_FAILURES = 20  # listed on a page; results.csv has them all
 
@@ -39,12 +42,11 @@ def summarise(results: StudyResults, headline: str, tone: Tone, sentences: list[
     """Add what every study must say: its spec, its caveats, and ngspice's word on it."""
     checks = []
     if results.agreement:
-        errors = (
-            f"{results.agreement.current_error:.1e} in column current and {results.agreement.state_error:.1e} in state"
-        )
+        agreement = results.agreement
+        in_slices = f", {agreement.slice_error:.1e} in a neuron's slice" if agreement.slices else ""
         checks = [
-            f"Native engine. ngspice {results.agreement.ngspice} replayed samples of some cases, and agrees"
-            f" within {errors}."
+            f"Native engine. ngspice {agreement.ngspice} replayed samples of some cases, and agrees within"
+            f" {agreement.current_error:.1e} in column current{in_slices} and {agreement.state_error:.1e} in state."
         ]
     elif results.unverified:
         checks = [f"ngspice has not checked the native engine: {results.unverified}"]
@@ -57,7 +59,7 @@ def summarise(results: StudyResults, headline: str, tone: Tone, sentences: list[
 def nrmse_decides(results: StudyResults) -> list[str]:
     """A sentence, where a reader would expect valid steps to."""
     why = "Valid steps cannot tell these cases apart, since forecasts fail at once or last to their end: NRMSE decides."
-    return [why] if results.free_running and not results.by_steps else []
+    return [why] if VALID_STEPS in results.metrics and results.metric is not VALID_STEPS else []
 
 
 def how_many_would_tell(results: StudyResults, dies_needed: int | None) -> str:
@@ -65,16 +67,6 @@ def how_many_would_tell(results: StudyResults, dies_needed: int | None) -> str:
         return f"Even {MOST_CASES:,} dies would hardly tell."
     windows = ", with signal.forecasts raised in proportion" * results.shared_windows
     return f"About {dies_needed} dies would tell{windows}."
-
-
-def figure_text(figures: Figures, by_steps: bool) -> str:
-    if by_steps:
-        return f"a median of {figures.steps_text} valid steps"
-    return (
-        "no NRMSE, since most cases failed"
-        if figures.one_step_nrmse is None
-        else f"an NRMSE of {figures.one_step_nrmse:.3g}"
-    )
 
 
 def steps_cell(steps: float, length: int) -> str:
@@ -92,22 +84,21 @@ def interval_text(interval: Interval, style: str = ".0f", lower_bound: bool = Fa
     return f"≥ {value} ({low} to ≥ {high})" if lower_bound else f"{value} ({low} to {high})"
 
 
-def figure_cells(figures: Figures, free_running: bool) -> list[str]:
-    """Under `figure_header`."""
-    nrmse = "failed" if figures.one_step_nrmse is None else f"{figures.one_step_nrmse:.2e}"
-    if not free_running:
-        return [nrmse, "–" if figures.memory_capacity is None else f"{figures.memory_capacity:.1f}"]
-    if not (interval := figures.valid_steps_interval):
-        return ["failed", "–", nrmse]
-    low, high = (steps_cell(end, figures.forecast_steps) for end in interval[1:])
-    median = f"{'≥ ' * figures.cut_short}{interval.value:g} ({low} to {high})"
-    return [median, f"{figures.valid_at_end} of {figures.forecasts}", nrmse]
+def figure_cells(figures: Figures, metrics: Sequence[Metric]) -> dict[str, str]:
+    """A row of a study's table, by the titles of its columns."""
+    cells = {metric.title: "failed" if metric.of(figures) is None else metric.number(figures) for metric in metrics}
+    if VALID_STEPS not in metrics:
+        return cells
+    median, at_end = "failed", "–"
+    if interval := figures.valid_steps_interval:
+        low, high = (steps_cell(end, figures.forecast_steps) for end in interval[1:])
+        median = f"{'≥ ' * figures.cut_short}{interval.value:g} ({low} to {high})"
+        at_end = f"{figures.valid_at_end} of {figures.forecasts}"
+    return {"median valid steps (95%)": median, "valid at end": at_end, "one-step NRMSE": cells[NRMSE.title]}
 
 
-def figure_header(free_running: bool) -> list[str]:
-    return (
-        ["median valid steps (95%)", "valid at end", "one-step NRMSE"] if free_running else ["NRMSE", "memory capacity"]
-    )
+def figures_table(levels: dict[str, Figures], metrics: Sequence[Metric]) -> TextTable:
+    return TextTable.of({title: figure_cells(figures, metrics) for title, figures in levels.items()})
 
 
 def value_text(value: Any, unit: str = "") -> str:
@@ -116,11 +107,11 @@ def value_text(value: Any, unit: str = "") -> str:
     return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def plot_figures(axis: Any, places: Any, figures: list[Figures], by_steps: bool, **style: Any) -> None:
-    """The median of valid steps with its interval; or else the NRMSE. An arrowhead marks a lower bound."""
-    if not by_steps:
-        axis.semilogy(places, np.array([each.one_step_nrmse for each in figures], float), "o-", markersize=4, **style)
-        axis.set_ylabel("NRMSE")
+def plot_figures(axis: Any, places: Any, figures: list[Figures], metric: Metric, **style: Any) -> None:
+    """The median of valid steps with its interval; or else the metric alone. An arrowhead marks a lower bound."""
+    if metric is not VALID_STEPS:
+        axis.semilogy(places, np.array([metric.of(each) for each in figures], float), "o-", markersize=4, **style)
+        axis.set_ylabel(metric.title)
         return
     value, low, high = np.array([each.valid_steps_interval or (np.nan,) * 3 for each in figures], float).T
     (line,) = axis.plot(places, value, "o-", markersize=4, **style)

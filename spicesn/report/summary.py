@@ -1,17 +1,21 @@
 """A result in a few sentences and one table, for the terminal and the top of its report."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Self
 
+from spicesn.base.types import Tone
 from spicesn.experiment.results import FINISHED, Requirement
-
-Tone = Literal["good", "warn", "bad"]
 
 
 @dataclass(frozen=True)
 class TextTable:
     header: list[str]
     rows: list[list[str]]
+
+    @classmethod
+    def of(cls, rows: dict[str, dict[str, str]]) -> Self:
+        """From the cells of each row, by the titles of the rows and of the columns."""
+        return cls(["", *next(iter(rows.values()))], [[title, *cells.values()] for title, cells in rows.items()])
 
     def is_prose(self, column: int) -> bool:
         return any(len(cell) > 30 for row in self.rows for cell in row[column : column + 1])
@@ -41,7 +45,3 @@ def requirement_sentence(requirement: Requirement) -> str:
         f"spec.{requirement.key} = {requirement.limit:g} {verdict}: the result is {bound}{requirement.value:.4g},"
         f" a margin of {bound}{requirement.margin:+.3g}."
     )
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.0f}%" if share >= 0.1 else f"{100 * share:.2g}%"

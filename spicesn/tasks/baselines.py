@@ -7,8 +7,7 @@ from spicesn.esn.keys import ReadoutKeys
 from spicesn.esn.noise import state_noise
 from spicesn.esn.readout import Readout
 from spicesn.esn.stepping import Stepper
-from spicesn.tasks.rounds import Forecasts, forecast, train
-from spicesn.tasks.task import Task
+from spicesn.tasks.task import Forecasts, Task
 
 LINEAR_ORDER = 32
 
@@ -24,21 +23,24 @@ class _Wire:
 def dead(task: Task) -> Forecasts:
     """What a chip that does nothing gives: the mean of the training signal."""
     channels, outputs = task.inputs.shape[1], task.targets.shape[1]
-    return forecast(_life(task, taps=1), task, Readout(np.zeros((outputs, channels + 1)), 1, np.zeros(channels)))
+    return task.test(_unconnected(task, taps=1), Readout(np.zeros((outputs, channels + 1)), 1, np.zeros(channels)))
 
 
 def persistence(task: Task) -> Forecasts:
     """Every later value is the last one seen."""
     channels = task.inputs.shape[1]
-    return forecast(_life(task, taps=1), task, Readout(np.eye(channels, channels + 1), 1, np.zeros(channels)))
+    return task.test(_unconnected(task, taps=1), Readout(np.eye(channels, channels + 1), 1, np.zeros(channels)))
 
 
 def linear(task: Task) -> Forecasts:
     """A linear autoregression, trained and run as the reservoir is, without noise."""
     order = min(LINEAR_ORDER, task.schedule.washout + 1, task.schedule.resync_steps // 2 + 1)
-    stepper = _life(task, order)
-    return forecast(stepper, task, train(stepper, task, ReadoutKeys(taps=order))[0].solve(1e-8))
+    stepper = _unconnected(task, order)
+    return task.test(stepper, task.train(stepper, ReadoutKeys(taps=order))[0].solve(1e-8))
 
 
-def _life(task: Task, taps: int) -> Stepper:
+BY_NAME = {"linear": linear, "persistence": persistence}
+
+
+def _unconnected(task: Task, taps: int) -> Stepper:
     return Stepper(_Wire(), state_noise(0, 0.0, task.inputs.shape[1]), taps)

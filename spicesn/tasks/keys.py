@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, model_validator
 
 from spicesn.base.keys import Section, key
+from spicesn.tasks.metrics import METRICS, Metric
 
 MAX_STEPS = 1_000_000
 SYSTEMS = ("chen", "rossler", "lorenz", "mackey-glass", "henon", "narma10", "memory")
@@ -45,11 +46,6 @@ class Signal(Section):
         return {"lengthen": "forecast_steps" not in keys, **keys} if isinstance(keys, dict) else keys
 
     @property
-    def free_running(self) -> bool:
-        """Whether the target is the next input."""
-        return self.target is None and system_name(self.source) not in ("narma10", "memory")
-
-    @property
     def channels(self) -> int:
         return len(self.column) if isinstance(self.column, tuple) else 1
 
@@ -79,6 +75,10 @@ class Spec(Section):
     max_nrmse: float | None = key(None, "Highest acceptable one-step NRMSE", gt=0)
     min_yield: float | None = key(None, "`spicesn yield`: lowest acceptable share of dies that meet those", gt=0, le=1)
 
+    def limit(self, metric: Metric) -> float | None:
+        return getattr(self, metric.spec_key) if metric.spec_key else None
+
     @property
-    def judges_a_run(self) -> bool:
-        return self.min_valid_steps is not None or self.max_nrmse is not None
+    def metrics(self) -> list[Metric]:
+        """Those by which it judges a run."""
+        return [metric for metric in METRICS.values() if self.limit(metric) is not None]

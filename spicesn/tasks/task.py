@@ -1,29 +1,61 @@
-"""A standardised signal with its schedule: washout, training, and held-out forecasts."""
+"""What every task owns: its protocol, its metrics, what a spec may ask of it, and its verdict."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from spicesn.base.errors import InputError
-from spicesn.base.randomness import stream
-from spicesn.base.types import Floats
-from spicesn.tasks.keys import LENGTH_KEYS, Signal, system_name
-from spicesn.tasks.signals import sources
-
-VALIDATION_SHARE = 0.25  # of a file's training part
+from spicesn.base.types import Floats, Tone
+from spicesn.esn.keys import ReadoutKeys
+from spicesn.esn.readout import Readout
+from spicesn.esn.regression import Regression
+from spicesn.esn.stepping import Stepper
+from spicesn.tasks.keys import Signal, Spec
+from spicesn.tasks.metrics import METRICS, NRMSE, Metric, Scored
+from spicesn.tasks.scores import Score, valid_steps
 
 
 @dataclass(frozen=True)
-class Task:
-    """After `inputs[n]` the readout should give `targets[n]`. Both are (step, channel)."""
+class Forecasts:
+    """What a readout gave in the held-out stretches."""
+
+    outputs: Floats  # (forecast, step, channel)
+    one_step_errors: Floats  # (sample, channel), under held-out true input
+
+    @property
+    def precision(self) -> float:
+        """-ln(NRMSE)"""
+        return float(-np.log(np.mean(self.one_step_errors**2) + 1e-30) / 2)
+
+
+class Contest(NamedTuple):
+    """What the verdict of a run rests on."""
+
+    signal: str
+    circuit: Score
+    ideal: Score
+    linear: Score
+    meets_spec: bool
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """After `inputs[n]` the readout should give `targets[n]`. Both are (step, channel), and standardised."""
+
+    name: ClassVar[str]
+    metrics: ClassVar[tuple[Metric, ...]]
+    baselines: ClassVar[tuple[str, ...]] = ("linear",)
+    free_running: ClassVar[bool] = False  # whether each output is the next input, so that a longer test can fail
 
     title: str
     inputs: Floats
     targets: Floats
     schedule: Signal
     starts: tuple[int, ...]  # for each forecast, the step at which the true input ends
-    free_running: bool  # whether the target is the next input
     dt: float | None
     lyapunov_steps: float | None  # steps in one Lyapunov time, where that is known
     notes: tuple[str, ...]
@@ -32,103 +64,78 @@ class Task:
     def training_end(self) -> int:
         return self.schedule.training_end
 
-    @property
-    def recalls(self) -> bool:
-        """Whether this measures memory capacity."""
-        return system_name(self.schedule.source) == "memory"
-
     @cached_property
     def truth(self) -> Floats:
         """(forecast, step, channel): what the forecasts should be."""
         return np.stack([self.targets[start - 1 :][: self.schedule.forecast_steps] for start in self.starts])
 
+    def train(self, stepper: Stepper, settings: ReadoutKeys) -> tuple[Regression, Floats]:
+        """Drive through washout and training. Returns the regression and the states as read, (step, neuron)."""
+        history = stepper.drive(self.inputs[: self.training_end])
+        washout = self.schedule.washout
+        regression = Regression(history[washout:], self.targets[washout : self.training_end], settings)
+        return regression, history[stepper.taps - 1 :]
 
-def make_task(signal: Signal, seed: int, validation: bool = False) -> Task:
-    """A validation task has no held-out sample: it is another trajectory, or a file's training part."""
-    if not signal.is_file:
-        return _system_task(signal, seed, validation)
-    source = sources.read(signal)
-    samples = len(source.inputs) - (source.targets is None)
-    fitted = _fit(signal, samples)
-    notes = _length_notes(signal, fitted, len(source.inputs))
-    if not validation:
-        return _cut(source, fitted, fitted.held_out_steps, notes)
-    span = max(2, round(VALIDATION_SHARE * fitted.train_steps))
-    lengths = {
-        "resync_steps": min(fitted.resync_steps, span // 2),
-        "forecast_steps": min(fitted.forecast_steps, span // 2),
-    }
-    return _cut(source, fitted.model_copy(update={"train_steps": fitted.train_steps - span, **lengths}), span, notes)
+    def test(self, stepper: Stepper, readout: Readout) -> Forecasts:
+        """One round of the held-out stretches."""
+        readout = stepper.converters.stored(readout)
+        outputs, errors = zip(*(self._stretch(stepper, readout, start) for start in self.starts), strict=True)
+        settled = self.schedule.resync_steps // 2  # before that, the reservoir recalls the stretch before
+        return Forecasts(np.stack(outputs), np.concatenate([each[settled:] for each in errors]))
 
+    @abstractmethod
+    def _stretch(self, stepper: Stepper, readout: Readout, start: int) -> tuple[Floats, Floats]:
+        """The outputs from `start` on, and the errors at every step of true input."""
 
-def _length_notes(signal: Signal, fitted: Signal, samples: int) -> tuple[str, ...]:
-    changed = [f"{name} {length:,}" for name, length in fitted if length != getattr(signal, name)]
-    if changed:
-        return (f"Shortened to fit the {samples:,} samples of the signal: {', '.join(changed)}.",)
-    if (used := fitted.training_end + fitted.held_out_steps + 1) < samples:
-        return (
-            f"Used the first {used:,} of {samples:,} samples. Raise signal.train_steps or signal.forecasts for more.",
-        )
-    return ()
-
-
-@lru_cache(maxsize=16)
-def _system_task(signal: Signal, seed: int, validation: bool) -> Task:
-    samples = signal.training_end + signal.held_out_steps + 1
-    source = sources.generate(signal, samples, stream("validation signal" if validation else "signal", seed))
-    return _cut(source, signal.model_copy(update={"dt": source.dt}), signal.held_out_steps, ())
-
-
-def _cut(source: sources.Source, schedule: Signal, held_out: int, notes: tuple[str, ...]) -> Task:
-    """The forecasts are spread evenly over the `held_out` steps after training."""
-    end = schedule.training_end
-
-    def standardised(series: Floats) -> Floats:
-        scale = series[:end].std(axis=0)
-        if not (scale > 1e-12 * abs(series[:end]).max(axis=0)).all():
-            raise InputError(f"The first {end:,} samples of {source.title} are constant. Raise signal.train_steps.")
-        return np.ascontiguousarray((series[: end + held_out + 1] - series[:end].mean(axis=0)) / scale)
-
-    inputs = standardised(source.inputs)
-    starts = np.linspace(end + schedule.resync_steps, end + held_out - schedule.forecast_steps, schedule.forecasts)
-    lyapunov = source.lyapunov if source.targets is None else None
-    return Task(
-        title=source.title,
-        inputs=inputs[: end + held_out],
-        targets=inputs[1:] if source.targets is None else standardised(source.targets),
-        schedule=schedule,
-        starts=tuple(starts.round().astype(int).tolist()),
-        free_running=source.targets is None,
-        dt=source.dt,
-        lyapunov_steps=1 / (lyapunov * source.dt) if lyapunov and source.dt else None,
-        notes=source.notes + notes,
-    )
-
-
-def _fit(signal: Signal, samples: int) -> Signal:
-    """Shrink the lengths that the user has not set until they fit: the held-out ones first, to a third of the file."""
-
-    def shrunk(schedule: Signal, floors: dict[str, int], share: float) -> Signal:
-        free = floors.keys() - signal.model_fields_set
-        return schedule.model_copy(
-            update={name: max(floors[name], int(share * getattr(schedule, name))) for name in free}
+    def score(self, forecasts: Forecasts, ridge: float | None = None) -> Score:
+        steps = valid_steps(forecasts.outputs, self.truth)
+        median = float(np.median(steps))
+        squares = forecasts.one_step_errors.reshape(len(steps), -1) ** 2
+        return Score(
+            valid_steps=steps.tolist(),
+            median_valid_steps=median,
+            median_lyapunov_times=median / self.lyapunov_steps if self.lyapunov_steps else None,
+            valid_at_end=int(np.sum(steps == self.schedule.forecast_steps)),
+            one_step_nrmse=float(np.sqrt(np.mean(squares))),
+            ridge=ridge,
+            nrmse_by_start=np.sqrt(np.mean(squares, axis=1)).tolist(),
+            forecast_steps=self.schedule.forecast_steps,
         )
 
-    fitted = signal
-    while fitted.training_end + fitted.held_out_steps > samples:
-        forecasts = shrunk(fitted, {"forecast_steps": 5, "resync_steps": 20}, 0.95)
-        options = [shrunk(fitted, {"washout": 10, "train_steps": 20}, 0.995), forecasts]
-        if fitted.held_out_steps > samples / 3:
-            options = [forecasts, shrunk(fitted, {"forecasts": 1}, 0.95), *options]
-        smaller = next(
-            (option for option in [*options, shrunk(fitted, {"forecasts": 1}, 0.95)] if option != fitted), None
-        )
-        if smaller is None:
-            stated = ", ".join(f"signal.{name}" for name in LENGTH_KEYS if name in signal.model_fields_set)
-            remedy = f"Lower {stated}, or remove them so that they shrink to fit" if stated else "Use a longer series"
-            raise InputError(
-                f"The signal gives {samples:,} steps, but washout, training and forecasts need"
-                f" {fitted.training_end + fitted.held_out_steps:,}. {remedy}."
-            )
-        fitted = smaller
-    return fitted
+    @abstractmethod
+    def merit(self, forecasts: Forecasts) -> float:
+        """What a search maximises."""
+
+    @classmethod
+    def ranking_metric(cls, cases: Sequence[Scored]) -> Metric:
+        """One that tells these cases apart, and that has an interval over dies."""
+        return NRMSE
+
+    @classmethod
+    def headline_metric(cls, cases: Sequence[Scored]) -> Metric:
+        return cls.ranking_metric(cases)
+
+    @classmethod
+    def require_judgeable(cls, spec: Spec) -> None:
+        """Refuse a spec that this task cannot have."""
+        for metric in METRICS.values():
+            if metric not in cls.metrics and spec.limit(metric) is not None:
+                own = " or ".join(f"spec.{each.spec_key}" for each in cls.metrics if each.spec_key)
+                raise InputError(
+                    f"spec.{metric.spec_key} cannot judge this {cls.name} task, which has no {metric.title}."
+                    f" Remove that key, and set {own}."
+                )
+
+    @classmethod
+    @abstractmethod
+    def verdict(cls, contest: Contest) -> tuple[str, Tone]: ...
+
+    @classmethod
+    @abstractmethod
+    def cells(cls, score: Score) -> dict[str, str]:
+        """A row of the run's table, by the titles of its columns."""
+
+    @classmethod
+    @abstractmethod
+    def explanation(cls, signal: Signal, taps: int) -> str:
+        """For the report: what is measured."""

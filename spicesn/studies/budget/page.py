@@ -3,41 +3,47 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from spicesn.base.types import Tone
 from spicesn.experiment.comparison import Loss
 from spicesn.report import study
 from spicesn.report.page import BLUE, ORANGE, panels, picture
 from spicesn.report.study import Chapter, interval_text
-from spicesn.report.summary import Summary, TextTable, Tone
+from spicesn.report.summary import Summary, TextTable
 from spicesn.studies.budget.study import BudgetResults, Measure
+from spicesn.tasks.metrics import VALID_STEPS
 
 MEASURES = {"valid_steps": "valid steps", "nrmse_factor": "NRMSE"}
+COLUMNS = {"valid_steps": "steps", "nrmse_factor": "NRMSE factor"}
 
 
 def summary(results: BudgetResults) -> Summary:
-    measure: Measure = "valid_steps" if results.by_steps else "nrmse_factor"
+    measure, *others = _measures(results)
     rows = [
         [
             item.effect,
             *(_cost_text(cost, measure) for cost in (item.alone, item.left_out, item.overall)),
-            *([_cost_text(item.overall, "nrmse_factor")] if results.by_steps else []),
+            *(_cost_text(item.overall, other) for other in others),
         ]
         for item in results.items
     ]
-    what = "steps" if results.by_steps else "NRMSE factor"
-    header = ["", f"{what} it costs alone", f"{what} won if left out", "their mean"]
-    table = TextTable([*header, "NRMSE factor"] if results.by_steps else header, rows)
+    what = COLUMNS[measure]
+    table = TextTable(
+        ["", f"{what} it costs alone", f"{what} won if left out", "their mean", *(COLUMNS[other] for other in others)],
+        rows,
+    )
 
     ideal, full = results.ideal_esn, results.full_circuit
-    headline = (
-        f"The full circuit has {study.figure_text(full, results.by_steps)},"
-        f" and the ideal ESN {study.figure_text(ideal, results.by_steps)}."
-    )
+    headline = f"The full circuit has {results.metric.text(full)}, and the ideal ESN {results.metric.text(ideal)}."
     if full.failures:
         headline = f"{len(full.failures)} of {full.cases} dies could not be simulated. {headline}"
     failed = f"{len(results.failures)} cases could not be simulated; the report lists them."
     sentences = [*[failed] * bool(results.failures), *study.nrmse_decides(results), *_bounds(results), _advice(results)]
     tone: Tone = "bad" if full.failures else "good" if results.advice.finding == "harmless" else "warn"
     return study.summarise(results, headline, tone, sentences, table)
+
+
+def _measures(results: BudgetResults) -> list[Measure]:
+    return ["valid_steps", "nrmse_factor"] if results.metric is VALID_STEPS else ["nrmse_factor"]
 
 
 def _cost_text(cost: Loss | None, measure: Measure) -> str:
@@ -50,7 +56,7 @@ def _cost_text(cost: Loss | None, measure: Measure) -> str:
 
 def _bounds(results: BudgetResults) -> list[str]:
     costs = [cost for item in results.items for cost in (item.alone, item.left_out) if cost]
-    if not (results.by_steps and any(cost.lower_bound for cost in costs)):
+    if not (results.metric is VALID_STEPS and any(cost.lower_bound for cost in costs)):
         return []
     sentences = [
         f"Some forecasts were still valid at their end, {results.full_circuit.forecast_steps:,} steps, so a cost marked"
@@ -58,7 +64,7 @@ def _bounds(results: BudgetResults) -> list[str]:
     ]
     if longer := results.ideal_esn_at_length:
         sentences.append(
-            f"In longer forecasts the ideal ESN has {study.figure_text(longer, by_steps=True)}:"
+            f"In longer forecasts the ideal ESN has {VALID_STEPS.text(longer)}:"
             " add --set signal.lengthen=true to measure the costs in full."
         )
     return sentences
@@ -70,7 +76,6 @@ def sections(results: BudgetResults) -> list[Chapter]:
         "Ideal circuit": results.ideal_circuit,
         "Full circuit": results.full_circuit,
     }
-    rows = [[name, *study.figure_cells(figures, results.free_running)] for name, figures in levels.items()]
     method = (
         "Each effect is switched on alone in an ideal circuit, and off in the full one, on the same"
         f" {results.dies} dies, signals and noise, with W_out trained each time. Costs are paired differences of"
@@ -80,7 +85,7 @@ def sections(results: BudgetResults) -> list[Chapter]:
     settings = TextTable(["effect", "settings"], [[item.effect, item.settings] for item in results.items])
     return [
         Chapter("What each effect costs", method, _bars(results) if results.items else None),
-        Chapter("From ideal to full", table=TextTable(["", *study.figure_header(results.free_running)], rows)),
+        Chapter("From ideal to full", table=study.figures_table(levels, results.metrics)),
         Chapter("The effects", table=settings),
         *study.failures_section(results.failures),
         Chapter("What to fix first", _advice(results)),
@@ -109,7 +114,7 @@ def _winner(results: BudgetResults) -> str:
     assert top.overall and top.alone and top.left_out
     fix = f"Fix {top.effect} first ({top.settings}):"
     if results.advice.measure == "nrmse_factor":
-        tied = " In valid steps, these dies cannot tell it from the next." * results.by_steps
+        tied = " In valid steps, these dies cannot tell it from the next." * (results.metric is VALID_STEPS)
         return f"{fix} it multiplies the NRMSE by {top.overall.nrmse_factor.value:.2f}.{tied}"
     alone, won = (f"{'at least ' * cost.lower_bound}{cost.valid_steps.value:.0f}" for cost in (top.alone, top.left_out))
     back = f"wins back {won}" if top.left_out.valid_steps.low > 0 else "may win back little until others are fixed too"
@@ -122,12 +127,14 @@ def _listed(names: list[str]) -> str:
 
 @picture
 def _bars(results: BudgetResults) -> Figure:
-    count = len(results.items)
-    figure, axes = panels(1, 1 + results.by_steps, 1.3 + 0.32 * count, sharey=True, squeeze=False)
-    measures = [("nrmse_factor", "factor on the NRMSE", 1)]
-    if results.by_steps:
-        measures.insert(0, ("valid_steps", "valid steps" + ", at least" * bool(_bounds(results)), 0))
-    for axis, (measure, label, neutral) in zip(axes[0], measures, strict=True):
+    count, measures = len(results.items), _measures(results)
+    figure, axes = panels(1, len(measures), 1.3 + 0.32 * count, sharey=True, squeeze=False)
+    scales = {
+        "valid_steps": ("valid steps" + ", at least" * bool(_bounds(results)), 0),
+        "nrmse_factor": ("factor on the NRMSE", 1),
+    }
+    for axis, measure in zip(axes[0], measures, strict=True):
+        label, neutral = scales[measure]
         for shift, name, title, colour in (
             (-0.19, "alone", "costs alone", BLUE),
             (0.19, "left_out", "won if left out", ORANGE),

@@ -9,12 +9,14 @@ from spicesn.design import Design, load_design
 from spicesn.design.effects import Effect, effects
 from spicesn.experiment import conduct, statistics, trials
 from spicesn.experiment.cases import Runner
-from spicesn.experiment.comparison import Loss, Trial, loss, pooled, steps_tell_apart
+from spicesn.experiment.comparison import Loss, Trial, loss, pooled
 from spicesn.experiment.length import lengthening, require_long_enough, with_length
 from spicesn.experiment.passing import judge
 from spicesn.experiment.results import Figures, Study, StudyResults
 from spicesn.experiment.statistics import Interval
 from spicesn.experiment.trials import Case
+from spicesn.tasks.making import task_type
+from spicesn.tasks.metrics import VALID_STEPS, Metric
 
 READ_DISTURB = Effect("read disturb", {"variation.read_disturb": False}, "the device's own equations")
 NOTICEABLE = 1.02  # a factor on the NRMSE
@@ -80,17 +82,17 @@ def _budget(design: Design, dies: int, runner: Runner) -> Study[BudgetResults]:
     if not working:
         raise SimulationError(f"No die of the full circuit could be simulated. {full.failures[0]}")
 
-    at_length = None
-    if ideal.cut_short and design.signal.free_running and not design.signal.lengthen:
+    task, at_length = task_type(design.signal), None
+    if ideal.cut_short and task.free_running and not design.signal.lengthen:
         unbound = with_length(design, design.signal.forecast_steps)
         at_length = pooled(lengthening(partial(_ideal_esn, dies=dies, runner=runner), unbound))
-    by_steps = steps_tell_apart(design.signal.free_running, [ideal, full])
-    items, measure = _ranked([_item(effect, by_name) for effect in present], by_steps)
+    metric = task.ranking_metric([ideal, full])
+    items, measure = _ranked([_item(effect, by_name) for effect in present], metric)
     every = [(name, design.die + k, trial) for name, group in by_name.items() for k, trial in enumerate(group)]
     results = BudgetResults(
         **conduct.common_results(runner, "budget", design, working[:1]),
         **conduct.doubts(runner, cases["full circuit"], by_name["full circuit"]),
-        by_steps=by_steps,
+        decided_by=metric.name,
         dies=dies,
         ideal_esn=ideal,
         ideal_esn_at_length=at_length,
@@ -124,10 +126,10 @@ def _item(effect: Effect, by_name: dict[str, list[Trial]]) -> Item:
     return Item(effect=effect.title, settings=effect.settings, **costs)
 
 
-def _ranked(items: list[Item], by_steps: bool) -> tuple[list[Item], Measure]:
+def _ranked(items: list[Item], metric: Metric) -> tuple[list[Item], Measure]:
     """All by one measure: valid steps if some loss of them is beyond doubt; else the NRMSE, which scatters far less."""
     steps_lost = any(item.overall.valid_steps.low > 0 for item in items if item.overall)
-    measure: Measure = "valid_steps" if by_steps and steps_lost else "nrmse_factor"
+    measure: Measure = "valid_steps" if metric is VALID_STEPS and steps_lost else "nrmse_factor"
     unmeasured = [item for item in items if not item.overall]
     measured = sorted((item for item in items if item.overall), key=lambda item: -_cost(item, measure).value)
     return unmeasured + measured, measure

@@ -12,6 +12,7 @@ from spicesn.report.study import Chapter, interval_text
 from spicesn.report.summary import Summary, TextTable
 from spicesn.studies.chip_yield.ageing import DIES, WEAR_STEPS, Decay
 from spicesn.studies.chip_yield.study import YieldResults
+from spicesn.tasks.metrics import VALID_STEPS
 
 OWN, SHARED = "W_out trained on each chip", "One W_out for all"
 
@@ -39,21 +40,23 @@ def summary(results: YieldResults) -> Summary:
             (SHARED, results.passed_shared, results.share_shared, "_shared"),
         )
     ]
-    table = TextTable(["", "passed", "yield (95%)", f"{_measure(results)}: 5th percentile", "50th", "95th"], rows)
+    table = TextTable(["", "passed", "yield (95%)", f"{results.metric.title}: 5th percentile", "50th", "95th"], rows)
     headline = (
         f"The yield is {interval_text(results.share, '.1%')} with W_out trained on each chip, and"
-        f" {results.share_shared.value:.1%} with one for all."
+        f" {results.share_shared.value:.1%} if all chips share one W_out."
     )
     return study.summarise(results, headline, "good" if results.share.value >= 0.9 else "warn", sentences, table)
 
 
 def _default(results: YieldResults) -> str:
     ideal = results.ideal
-    if results.by_steps:
+    if results.metric is VALID_STEPS:
         return (
             f" The design has no [spec], so that is {DEFAULT_SHARE:.0%} of the ideal ESN's median, {ideal.steps_text}."
         )
-    why = f" Valid steps cannot tell chips apart here: the ideal ESN has {ideal.steps_text}." * results.free_running
+    why = f" Valid steps cannot tell chips apart here: the ideal ESN has {ideal.steps_text}." * (
+        VALID_STEPS in results.metrics
+    )
     return (
         f" The design has no [spec], so that is the ideal ESN's {ideal.one_step_nrmse:.3g} over {DEFAULT_SHARE:g},"
         f" or halfway from there to a dead chip's if that is less.{why}"
@@ -91,20 +94,18 @@ def sections(results: YieldResults) -> list[Chapter]:
     ]
 
 
-def _measure(results: YieldResults) -> str:
-    return "median valid steps" if results.by_steps else "NRMSE"
-
-
 def _values(results: YieldResults, suffix: str) -> np.ndarray:
-    values = getattr(results, ("median_valid_steps" if results.by_steps else "one_step_nrmse") + suffix)
+    values = getattr(results, results.metric.name + suffix)
     return np.array([value for value in values if value is not None])
 
 
 def _percentiles(results: YieldResults, suffix: str) -> list[str]:
     """Of all the dies: one that failed is the worst."""
     finished = _values(results, suffix)
-    values = np.append(finished, [-np.inf if results.by_steps else np.inf] * len(results.failures))
-    exact_below = finished[_cut_short(results, suffix)].min(initial=np.inf) if results.by_steps else np.inf
+    values = np.append(finished, [-results.metric.sign * np.inf] * len(results.failures))
+    exact_below = (
+        finished[_cut_short(results, suffix)].min(initial=np.inf) if results.metric.ends_with_forecast else np.inf
+    )
     return [
         "failed" if np.isinf(value) else f"{'≥ ' * bool(value >= exact_below)}{value:.4g}"
         for value in np.percentile(values, [5, 50, 95], method="inverted_cdf")
@@ -145,10 +146,6 @@ def _retraining(results: YieldResults) -> list[str]:
     return sentences
 
 
-def _limit(results: YieldResults) -> float | None:
-    return results.criterion.min_valid_steps if results.by_steps else results.criterion.max_nrmse
-
-
 @picture
 def _distribution(results: YieldResults) -> Figure:
     figure, (counts, shares) = panels(1, 2, 3.2, sharex=True)
@@ -156,7 +153,7 @@ def _distribution(results: YieldResults) -> Figure:
     bins = np.histogram_bin_edges(np.append(own, shared), 40)
     for values, title, colour in ((own, OWN, BLUE), (shared, SHARED, ORANGE)):
         counts.hist(values, bins, color=colour, alpha=0.7, label=title)
-        best_first = np.sort(values)[:: -1 if results.by_steps else 1]
+        best_first = np.sort(values)[:: -results.metric.sign]
         shares.step(
             np.append(best_first[0], best_first),
             100 * np.arange(len(values) + 1) / results.chips,
@@ -164,10 +161,12 @@ def _distribution(results: YieldResults) -> Figure:
             color=colour,
         )
     counts.yaxis.set_major_locator(MaxNLocator(integer=True))
-    bounded = f" (forecasts end at {results.ideal.forecast_steps:,})" * (results.by_steps and any(results.cut_short))
+    bounded = f" (forecasts end at {results.ideal.forecast_steps:,})" * (
+        results.metric.ends_with_forecast and any(results.cut_short)
+    )
     for axis, label in ((counts, "dies"), (shares, "yield if that were the spec (%)")):
-        axis.set(xlabel=_measure(results) + bounded, ylabel=label)
-        if (limit := _limit(results)) is not None:
+        axis.set(xlabel=results.metric.title + bounded, ylabel=label)
+        if (limit := results.criterion.limit(results.metric)) is not None:
             axis.axvline(limit, color="black", linestyle=":", linewidth=1)
     figure.legend(loc="outside upper right", ncols=2)
     return figure
@@ -184,12 +183,12 @@ def _decays(results: YieldResults) -> Figure:
             ("stale", "W_out as first trained", ORANGE),
         ):
             figures = [getattr(stage, name) for stage in decay.stages]
-            study.plot_figures(axis, places, figures, results.by_steps, color=colour, label=title)
+            study.plot_figures(axis, places, figures, results.metric, color=colour, label=title)
         axis.set_xticks(
             places, [_amount(decay, stage.amount).removesuffix(" reads") for stage in decay.stages], rotation=30
         )
         axis.set_xlabel(f"{decay.cause} since training")
-        if (limit := _limit(results)) is not None:
+        if (limit := results.criterion.limit(results.metric)) is not None:
             axis.axhline(limit, color="black", linestyle=":", linewidth=1)
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure

@@ -1,5 +1,6 @@
 """Monte Carlo over the dies of one network."""
 
+import math
 from functools import partial
 
 from spicesn.base.errors import SimulationError
@@ -17,6 +18,7 @@ from spicesn.spice.bench import UnmodelledError
 from spicesn.studies.chip_yield.ageing import Decay, decays
 from spicesn.tasks import baselines
 from spicesn.tasks.keys import Spec
+from spicesn.tasks.metrics import Metric
 from spicesn.tasks.scores import Score
 
 ALL_ALIKE = "These dies are all alike, but for their noise: the design states no variation from die to die."
@@ -55,11 +57,11 @@ def chip_yield(design: Design, chips: int, runner: Runner) -> Study[YieldResults
 def _chip_yield(design: Design, chips: int, runner: Runner) -> Study[YieldResults]:
     runner.progress("the nominal chip", 0)
     ideal, outcome = Case(design, ideal=True).perform()
-    reference, dead = ideal.score(outcome.forecasts), Score.of(baselines.dead(ideal.task), ideal.task)
+    reference, dead = ideal.score(outcome.forecasts), ideal.task.score(baselines.dead(ideal.task))
     require_long_enough(design, reference)
-    stated = design.spec.judges_a_run
-    criterion = design.spec if stated else default_criterion(reference, dead, design.signal.free_running)
-    by_steps = criterion.min_valid_steps is not None
+    stated = bool(design.spec.metrics)
+    criterion = design.spec if stated else default_criterion(reference, dead, ideal.task)
+    metric = criterion.metrics[0]
 
     shared = retried(Case(load_design(design, dict.fromkeys(DIE_KEYS, 0))).perform)[1].readout
     cases = [Case(design.model_copy(update={"die": design.die + k}), shared=shared) for k in range(chips)]
@@ -70,7 +72,7 @@ def _chip_yield(design: Design, chips: int, runner: Runner) -> Study[YieldResult
     require_long_enough(design, pooled(done))
     passed, passed_shared = ([passes(criterion, score) for score in scores] for scores in (own, borrowed))
 
-    ranked = sorted(range(chips), key=lambda k: (passed[k], *_standing(done[k], by_steps)))
+    ranked = sorted(range(chips), key=lambda k: (passed[k], *_standing(done[k], metric)))
     worst, typical = ranked[0], ranked[chips // 2]
     working = [k for k in ranked if own[k]]
     checked = [working[0], typical if own[typical] else working[len(working) // 2]]
@@ -89,7 +91,7 @@ def _chip_yield(design: Design, chips: int, runner: Runner) -> Study[YieldResult
     results = YieldResults(
         **common,
         **doubts,
-        by_steps=by_steps,
+        decided_by=metric.name,
         spec=spec,
         chips=chips,
         first_die=design.die,
@@ -127,8 +129,8 @@ def _chip_yield(design: Design, chips: int, runner: Runner) -> Study[YieldResult
     return Study(design, results, rows)
 
 
-def _standing(trial: Trial, by_steps: bool) -> tuple[float, float]:
+def _standing(trial: Trial, metric: Metric) -> tuple[float, float]:
     """Higher is better, and a die that did not finish is the worst."""
     if not trial.score:
-        return -1, -float("inf")
-    return trial.score.median_valid_steps * by_steps, -trial.score.one_step_nrmse
+        return -math.inf, -math.inf
+    return metric.sign * (metric.of(trial.score) or 0), -trial.score.one_step_nrmse

@@ -31,7 +31,6 @@ from spicesn.studies.paper.readings import (
     paper_design,
 )
 from spicesn.studies.paper.results import Curves, PaperResults, ReadingResult, Side
-from spicesn.tasks.rounds import forecast, train
 from spicesn.tasks.scores import valid_steps
 
 SIDES: tuple[Side, ...] = ("ideal", "circuit")
@@ -68,12 +67,12 @@ def live(case: Case) -> SeedForecasts:
 def _separate_forecasts(experiment: Experiment) -> Floats:
     """Each from power-on and the washout: positive weights latch, so a forecast that ran away would spoil the next."""
     task, outputs = experiment.task, []
-    regression = train(experiment.begin(experiment.fast_engine()), task, experiment.design.readout)[0]
+    regression = task.train(experiment.begin(experiment.fast_engine()), experiment.design.readout)[0]
     readout = regression.solve(experiment.ridge)
     for number, start in enumerate(task.starts, 1):
         life = replace(experiment, repeat=number).begin(experiment.fast_engine())  # with noise of its own
         life.drive(task.inputs[: task.schedule.washout])
-        outputs.append(forecast(life, replace(task, starts=(start,)), readout).outputs[0])
+        outputs.append(replace(task, starts=(start,)).test(life, readout).outputs[0])
     return np.array(outputs)
 
 

@@ -6,7 +6,7 @@ from spicesn.chip import Chip
 from spicesn.engines.native.static import StaticArray
 from spicesn.experiment.backends import CircuitRun
 from spicesn.experiment.protocol import Experiment, Outcome
-from spicesn.tasks.rounds import Forecasts
+from spicesn.tasks.task import Forecasts
 
 STORED_STEPS = 1000
 

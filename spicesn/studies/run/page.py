@@ -10,7 +10,7 @@ from spicesn.studies.run import circuit_figures, forecast_figures
 from spicesn.studies.run.folder import Run
 from spicesn.studies.run.results import Energy
 from spicesn.studies.run.summary import run_summary
-from spicesn.tasks.scores import VALID_ERROR
+from spicesn.tasks.making import task_type
 
 
 def run_page(run: Run) -> str:
@@ -34,7 +34,7 @@ def run_page(run: Run) -> str:
         verification=run.verification,
         effects=effects(run.design),
         energy=_energy_table(run.results.energy),
-        valid_error=VALID_ERROR,
+        explanation=task_type(run.design.signal).explanation(run.design.signal, run.design.readout.taps),
         largest_w_out=abs(run.arrays["circuit_w_out"][:, :-1]).max(),
     )
 

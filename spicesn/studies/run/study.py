@@ -13,7 +13,7 @@ from spicesn.experiment.backends import backend_of
 from spicesn.experiment.estimate import estimate
 from spicesn.experiment.exported_deck import experiment_netlist
 from spicesn.experiment.length import lengthening, require_long_enough
-from spicesn.experiment.passing import judge, require_judgeable
+from spicesn.experiment.passing import judge
 from spicesn.experiment.protocol import Experiment
 from spicesn.experiment.tools import versions
 from spicesn.lab.hysteresis import hysteresis_loops
@@ -21,14 +21,14 @@ from spicesn.studies.run.arrays import device_arrays, network_arrays
 from spicesn.studies.run.folder import Run
 from spicesn.studies.run.results import Energy, Programming, Results, Seconds, SignalFacts
 from spicesn.tasks import baselines
-from spicesn.tasks.scores import Score
+from spicesn.tasks.making import task_type
 
 WAVEFORM_STEPS = 5
 
 
 def run_design(design: Design, progress: Progress) -> Run:
     estimate(design, klu=True)  # refuse at once what no ngspice could do
-    require_judgeable(design)
+    task_type(design.signal).require_judgeable(design.spec)
     return lengthening(partial(_run, progress=progress), design)
 
 
@@ -52,9 +52,8 @@ def _run(design: Design, progress: Progress) -> Run:
         }
         log, tools = ngspice.log() if ngspice else "", versions(ngspice)
     progress("baselines", 0)
-    others = {"no_crossbar": ideal.without_crossbar().perform().forecasts, "linear": baselines.linear(task)}
-    if task.free_running:
-        others["persistence"] = baselines.persistence(task)
+    others = {"no_crossbar": ideal.without_crossbar().perform().forecasts}
+    others |= {name: baselines.BY_NAME[name](task) for name in task.baselines}
     assert circuit.outcome.transferred
     rounds = {
         "ideal": reference.forecasts,
@@ -72,7 +71,7 @@ def _run(design: Design, progress: Progress) -> Run:
         ideal=ideal.score(rounds["ideal"]),
         circuit=score,
         transferred=ideal.score(rounds["transferred"]),
-        baselines={name: Score.of(forecasts, task) for name, forecasts in others.items()},
+        baselines={name: task.score(forecasts) for name, forecasts in others.items()},
         signal=SignalFacts.of(task),
         noise_volts=design.reservoir.noise * chip.read_voltage,
         hold_noise_volts=hold_noise(chip),

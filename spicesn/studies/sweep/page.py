@@ -39,14 +39,14 @@ def summary(results: SweepResults) -> Summary:
     rows = [_row(results, point) for point in points[:MOST_ROWS]]
     if len(points) > MOST_ROWS:
         rows.append(["more in results.csv"])
-    header = [*results.keys, *study.figure_header(results.free_running)]
+    header = [*results.keys, *study.figure_cells(points[0].figures, results.metrics)]
     table = TextTable([*header, "spec: margin"] if judged else header, rows)
     return study.summarise(results, headline, "warn" if judged and passing < len(points) else "good", sentences, table)
 
 
 def _best(results: SweepResults) -> str:
     best, *tied = (results.points[number] for number in results.best)
-    figure = study.figure_text(best.figures, results.by_steps)
+    figure = results.metric.text(best.figures)
     if not tied:
         return f"The best point is {_place(results, best)}, with {figure}."
     named = "; ".join(_place(results, point) for point in tied[:MOST_TIED])
@@ -79,7 +79,7 @@ def _row(results: SweepResults, point: Point) -> list[str]:
     verdict = [] if point.passed is None else [f"{'met' if point.passed else 'MISSED'}: {margins}"]
     return [
         *map(value_text, point.values, results.units),
-        *study.figure_cells(point.figures, results.free_running),
+        *study.figure_cells(point.figures, results.metrics).values(),
         *verdict,
     ]
 
@@ -107,18 +107,17 @@ def _along(axis: Any, results: SweepResults) -> Any:
 
 @picture
 def _curves(results: SweepResults) -> Figure:
-    figure, axes = panels(1, 1 + results.free_running, 3.4, squeeze=False)
+    figure, axes = panels(1, len(results.metrics), 3.4, squeeze=False)
     curves = len(results.points) // len(results.axes[0])
-    for axis, free_running in zip(axes[0], [True, False] if results.free_running else [False], strict=True):
+    for axis, metric in zip(axes[0], results.metrics, strict=True):
         places = _along(axis, results)
         order = np.argsort(places)
         for curve, label in enumerate(_labels(results, 1) if len(results.keys) == 2 else [None]):
             points = [results.points[curve::curves][k] for k in order]
-            study.plot_figures(axis, places[order], [point.figures for point in points], free_running, label=label)
+            study.plot_figures(axis, places[order], [point.figures for point in points], metric, label=label)
             missed = np.array([point.passed is False for point in points])
             axis.plot(places[order][missed], np.array(axis.lines[-1].get_ydata())[missed], "kx")
-        wanted = "min_valid_steps" if free_running else "max_nrmse"
-        for limit in {each.limit for point in results.points for each in point.spec if each.key == wanted}:
+        for limit in {each.limit for point in results.points for each in point.spec if each.key == metric.spec_key}:
             axis.axhline(limit, color="black", linestyle=":", linewidth=1)
     if len(results.keys) == 2 and curves <= 12:
         figure.legend(*axes[0, 0].get_legend_handles_labels(), title=results.keys[1], loc="outside right upper")
@@ -129,13 +128,13 @@ def _curves(results: SweepResults) -> Figure:
 def _map(results: SweepResults) -> Figure:
     shape = (len(results.axes[0]), len(results.axes[1]))
     figure, axis = panels(1, 1, min(8, 1.6 + 0.45 * shape[1]))
-    name = "median_valid_steps" if results.by_steps else "one_step_nrmse"
-    values = np.array([getattr(point.figures, name) for point in results.points], float).reshape(shape)
+    metric = results.metric
+    values = np.array([metric.of(point.figures) for point in results.points], float).reshape(shape)
     image = axis.imshow(
-        values.T, origin="lower", aspect="auto", cmap="YlGn" if results.by_steps else "YlGn_r", alpha=0.75
+        values.T, origin="lower", aspect="auto", cmap="YlGn" if metric.sign > 0 else "YlGn_r", alpha=0.75
     )
     for (across, up), point in zip(np.ndindex(shape), results.points, strict=True):
-        bound = "≥ " * (results.by_steps and point.figures.cut_short)
+        bound = "≥ " * metric.is_bound(point.figures)
         number = "failed" if np.isnan(values[across, up]) else f"{bound}{values[across, up]:.3g}"
         mark = {None: "", True: "✓ ", False: "✗ "}[point.passed]
         axis.text(
@@ -149,5 +148,5 @@ def _map(results: SweepResults) -> Figure:
     axis.set_xticks(range(shape[0]), _labels(results, 0), rotation=90 if shape[0] > 10 else 0)
     axis.set_yticks(range(shape[1]), _labels(results, 1))
     axis.set(xlabel=results.keys[0], ylabel=results.keys[1])
-    figure.colorbar(image, label="median valid steps" if results.by_steps else "NRMSE")
+    figure.colorbar(image, label=metric.title)
     return figure

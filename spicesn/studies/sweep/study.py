@@ -12,14 +12,16 @@ from spicesn.design import Design, load_design
 from spicesn.design.effects import unit_of_key, value_of
 from spicesn.experiment import conduct, statistics, trials
 from spicesn.experiment.cases import Runner, check_case_count
-from spicesn.experiment.comparison import Trial, pooled, steps_tell_apart
+from spicesn.experiment.comparison import Trial, pooled
 from spicesn.experiment.estimate import estimate
 from spicesn.experiment.length import lengthening, require_long_enough
-from spicesn.experiment.passing import judge, require_judgeable
+from spicesn.experiment.passing import judge
 from spicesn.experiment.results import Figures, Requirement, Study, StudyResults
 from spicesn.experiment.statistics import Interval
 from spicesn.experiment.trials import Case
 from spicesn.studies.sweep.values import number_of, values_of
+from spicesn.tasks.making import task_type
+from spicesn.tasks.metrics import NRMSE, VALID_STEPS, Metric
 
 LIMIT_HALVINGS = 7
 
@@ -80,7 +82,7 @@ def sweep_keys(
 def find_limit(design: Design, key: str, ends: Sequence[Any] | str, dies: int, runner: Runner) -> Study[SweepResults]:
     """Bisect between two values ('LOW:HIGH'), in ratio where both are positive."""
     key, ends = key.strip().lower(), ends.split(":") if isinstance(ends, str) else ends
-    if not design.spec.judges_a_run:
+    if not design.spec.metrics:
         raise InputError("A limit needs a spec: set spec.min_valid_steps or spec.max_nrmse.")
     if len(ends) != 2:
         raise InputError(f"--limit {key} needs two ends, as in clock.period=10n:1m.")
@@ -122,7 +124,7 @@ class _Sweep:
         """Die k has the same variation, signal and noise at every point."""
         for design in designs:
             estimate(design, klu=True)
-            require_judgeable(design)
+            task_type(design.signal).require_judgeable(design.spec)
         dies = range(self._dies)
         cases = [Case(design.model_copy(update={"die": design.die + k}), repeat=k) for design in designs for k in dies]
         done = trials.try_all(self._runner, stage, cases)
@@ -144,9 +146,10 @@ class _Sweep:
         if not working:
             every[0][0].require_buildable()  # so that bad input is reported as that
             raise SimulationError(f"No point of the sweep could be simulated. {points[0].figures.failures[0]}")
-        forecasting = all(case.design.signal.free_running for case in working)
-        by_steps = steps_tell_apart(forecasting, [point.figures for point in points])
-        best, dies_needed = best_points([point.figures for point in points], by_steps)
+        figures = [point.figures for point in points]
+        telling = {task_type(case.design.signal).ranking_metric(figures) for case in working}
+        metric = telling.pop() if len(telling) == 1 else NRMSE  # every task has that
+        best, dies_needed = best_points(figures, metric)
 
         # The verdict rests on the points that pass, most of all the one at a limit; without a spec, on the best.
         passing = [each for each in self.measured if each.point.passed]
@@ -158,7 +161,7 @@ class _Sweep:
         results = SweepResults(
             **conduct.common_results(self._runner, "sweep", self._design, [working[0], working[-1]]),
             **conduct.doubts(self._runner, decisive.cases, decisive.done, relied_on),
-            by_steps=by_steps,
+            decided_by=metric.name,
             keys=self._keys,
             units=[unit_of_key(working[0].design, key) for key in self._keys],
             axes=axes,
@@ -175,9 +178,9 @@ class _Sweep:
         return Study(self._design, results, rows)
 
 
-def best_points(figures: list[Figures], by_steps: bool) -> tuple[list[int], int | None]:
+def best_points(figures: list[Figures], metric: Metric) -> tuple[list[int], int | None]:
     """The best, and those tied with it; and how many dies would part them."""
-    merits = {number: merit for number, each in enumerate(figures) if (merit := _merit(each, by_steps))}
+    merits = {number: merit for number, each in enumerate(figures) if (merit := _merit(each, metric))}
     if not merits:
         return [min(range(len(figures)), key=lambda number: len(figures[number].failures))], None
     top, *others = sorted(
@@ -188,9 +191,11 @@ def best_points(figures: list[Figures], by_steps: bool) -> tuple[list[int], int 
     return [top, *tied], max(filter(None, needs)) if needs and all(needs) else None
 
 
-def _merit(figures: Figures, by_steps: bool) -> Interval | None:
+def _merit(figures: Figures, metric: Metric) -> Interval | None:
     """Higher is better."""
-    if by_steps or not figures.nrmse_interval:
-        return figures.valid_steps_interval if by_steps else None
+    if metric is VALID_STEPS:
+        return figures.valid_steps_interval
+    if not figures.nrmse_interval:
+        return None
     value, low, high = figures.nrmse_interval
     return Interval(-math.log(value), -math.log(high), -math.log(low))

@@ -3,15 +3,17 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from spicesn.base.types import Tone
 from spicesn.report import study
 from spicesn.report.page import BLUE, GREY, ORANGE, panels, picture
 from spicesn.report.study import Chapter, interval_text, value_text
-from spicesn.report.summary import Summary, TextTable, Tone
+from spicesn.report.summary import Summary, TextTable
 from spicesn.studies.tune.study import TuneResults
+from spicesn.tasks.metrics import VALID_STEPS
 
 
 def summary(results: TuneResults) -> Summary:
-    before, after = (study.figure_text(figures, results.by_steps) for figures in (results.before, results.after))
+    before, after = (results.metric.text(figures) for figures in (results.before, results.after))
     finding, tone = _finding(results)
     headline = f"On unseen seeds the tuned design has {after}, and the original {before}. {finding}"
     if not any(old != new for old, new in results.changes.values()):
@@ -25,16 +27,14 @@ def summary(results: TuneResults) -> Summary:
         "design.toml, beside the report, is the tuned design.",
         *study.nrmse_decides(results),
     ]
-    levels = (("Before", results.before), ("After", results.after))
-    rows = [[title, *study.figure_cells(figures, results.free_running)] for title, figures in levels]
-    table = TextTable(["", *study.figure_header(results.free_running)], rows)
+    table = study.figures_table({"Before": results.before, "After": results.after}, results.metrics)
     return study.summarise(results, headline, tone, sentences, table)
 
 
 def _finding(results: TuneResults) -> tuple[str, Tone]:
     if not results.gain:
         return "The gain is unknown, since not every seed finished.", "warn"
-    if results.by_steps:
+    if results.metric is VALID_STEPS:
         change, none = results.gain.valid_steps, 0
         bounded = ", as far as the forecasts ran" * results.gain.lower_bound
         size = f"the mean changes by {interval_text(change)} steps{bounded}"
@@ -71,7 +71,7 @@ def _history(results: TuneResults) -> Figure:
     search.set(title="On validation data", xlabel="candidate", ylabel="merit")
     for values, title, colour in ((results.before_by_seed, "before", GREY), (results.after_by_seed, "after", ORANGE)):
         seeds.plot(results.test_seeds, np.array(values, float), "o", color=colour, label=title)
-    seeds.set(title="On unseen seeds", xlabel="seed", ylabel="median valid steps" if results.by_steps else "NRMSE")
+    seeds.set(title="On unseen seeds", xlabel="seed", ylabel=results.metric.title)
     seeds.set_ylim(bottom=0)
     seeds.legend()
     return figure

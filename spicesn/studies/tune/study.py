@@ -10,11 +10,12 @@ from spicesn.design import Design, load_design
 from spicesn.design.effects import value_of
 from spicesn.experiment import conduct, trials
 from spicesn.experiment.cases import Runner
-from spicesn.experiment.comparison import Loss, Trial, loss, pooled, steps_tell_apart
+from spicesn.experiment.comparison import Loss, Trial, loss, pooled
 from spicesn.experiment.length import lengthening, require_long_enough
 from spicesn.experiment.passing import judge
 from spicesn.experiment.results import Figures, Study, StudyResults
 from spicesn.experiment.trials import Case
+from spicesn.tasks.making import task_type
 
 BATCH = 4  # candidates between two updates of the sampler: fixed, so that the number of workers changes nothing
 FINALISTS = 4
@@ -101,12 +102,12 @@ def tune_design(design: Design, candidates: int, seeds: int, also: Sequence[str]
         doubts = conduct.doubts(runner, tests[TEST_SEEDS:], done[TEST_SEEDS:])
 
     before, after = pooled(done[:TEST_SEEDS]), pooled(done[TEST_SEEDS:])
-    by_steps = steps_tell_apart(design.signal.free_running, [before, after])
-    by_seed = [getattr(trial.score, "median_valid_steps" if by_steps else "one_step_nrmse", None) for trial in done]
+    metric = task_type(design.signal).ranking_metric([before, after])
+    by_seed = [metric.of(trial.score) for trial in done]
     results = TuneResults(
         **common,
         **doubts,
-        by_steps=by_steps,
+        decided_by=metric.name,
         spec=judge(design.spec, after),
         candidates=candidates,
         tuning_seeds=tuning_seeds,
