@@ -1,9 +1,12 @@
-"""Users' subcircuits, read in their own dialect and written anew in plain ngspice.
+"""Users' subcircuits, as ngspice reads them.
 
-None of a user's text reaches ngspice: only numbers, made-up names and the elements in `elements.py`.
+    cards ─► definitions ─► dialects, formulas ─► ngspice ─► flat, elements ─► block
+
+ngspice never opens a user's file. It is given only those cards of it that describe the chosen subcircuit.
 """
 
-from spicesn.spice.subcircuits.block import Block, Flat, pin_node, read_block
+from spicesn.spice.subcircuits.block import Block, read_block
 from spicesn.spice.subcircuits.cards import digest, included_files
+from spicesn.spice.subcircuits.flat import Flat, pin_node
 
 __all__ = ["Block", "Flat", "digest", "included_files", "pin_node", "read_block"]

@@ -1,47 +1,39 @@
-"""A user's subcircuit, checked against the design's keys, as flat lines of plain ngspice."""
+"""A user's subcircuit, checked against the design's keys."""
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+
+import numpy as np
 
 from spicesn.base.errors import InputError
 from spicesn.base.types import Floats
-from spicesn.spice.subcircuits.algebra import Algebra
-from spicesn.spice.subcircuits.cards import Definition, read_definitions
-from spicesn.spice.subcircuits.elements import expand
+from spicesn.spice.listing import load
+from spicesn.spice.subcircuits.cards import Card, read_cards
+from spicesn.spice.subcircuits.definitions import Definition, choose, names, nest, unknown_parameter
+from spicesn.spice.subcircuits.dialects import BEHAVIOURS, Correction, dialect
+from spicesn.spice.subcircuits.elements import read_options
+from spicesn.spice.subcircuits.expansion import INSTANCE, Netlist, expand, refusal
+from spicesn.spice.subcircuits.flat import Flat, Flattening, joined_nodes, pin_node, stores
 from spicesn.spice.subcircuits.keys import Imported
-from spicesn.spice.subcircuits.scope import Circuit, Scope, read_header
-from spicesn.spice.subcircuits.translation import require_known
 
-_SIGNS = {  # of each dialect, the surest first
-    "ltspice": r"\b(rser|rpar)\s*=|\bidt\s*\(|^\.backanno|^b.*\bif\s*\(",
-    "pspice": r"\bparams:|\bvalue\s*=?\s*\{|\b(stp|sdt|if)\s*\(|\b[vi]switch\b",
-}
-
-
-@dataclass(frozen=True)
-class Flat:
-    """A pin that has a role is the node pin_<role>, as in `pin_node`; every other name begins with u and a number."""
-
-    lines: tuple[str, ...]
-    nodes: tuple[str, ...]  # but for ground and the pins with a role
-    stores: tuple[tuple[str, ...], ...]  # the nodes of each capacitor and inductor
-    varying: dict[str, Floats]  # the parameters that `lines` use, with a value for each instance
-    notes: tuple[str, ...]
-
-
-def pin_node(role: str) -> str:
-    return "pin_" + role.replace("+", "_plus").replace("-", "_minus")
+SURVEY = (1 - np.cos(np.linspace(0, np.pi, 33))) / 2  # states at which to look for the values that vary
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     section: Imported
-    file: Definition
     name: str
     mode: str
     roles: tuple[str | float, ...]  # of each pin
     notes: frozenset[str]
+    definition: Definition
+    netlist: Netlist
+    parameters: dict[str, str]  # the name under which ngspice knows each
+    nodes: list[str]  # that of each pin, in ngspice's listing
+    rails: set[str]  # global nodes
+    options: dict[str, float]
 
     @property
     def title(self) -> str:
@@ -49,84 +41,99 @@ class Block:
         return re.sub(r"[^\w .+-]", "_", f"{self.name} in {Path(str(self.section.file)).name}", flags=re.ASCII)
 
     def heading(self, role: str) -> str:
-        return f"* {role}: {self.title}, read as {self.mode} and written anew. Its own names begin with u and a number."
+        return f"* {role}: {self.title}, read as {self.mode} and flattened. Its own names begin with u and a number."
 
-    def flatten(self, varying: dict[str, Floats] | None = None, rise: float = 0.0) -> Flat:
-        """`varying` are parameters with a value for each instance. Supplies come up over `rise` seconds."""
-        circuit = Circuit(Algebra(self.mode, set(self.notes)))
-        scope = Scope(circuit, self.file.children[self.name], Scope(circuit, self.file, None, ""), "")
-        given = self.section.given | (varying or {})
-        try:
-            require_known(given, scope.parameters, self.title)
-        except ValueError as error:
-            key = "parameters" if self.section.given.keys() - scope.parameters.keys() else "initial"
-            raise InputError(f"{self.section.section_name}.{key}: {error}.") from None
-        scope.values = dict(given)
-        for pin, role in zip(scope.pins, self.roles, strict=True):
-            scope.wiring[pin] = pin_node(str(role)) if role in self.section.known_roles else circuit.name("node", pin)
-            if not isinstance(role, str):
-                volts = f"pwl(0 0 {rise:.12g} {role:.12g})" if rise else f"dc {role:.12g}"
-                circuit.add("V", f"{pin} supply", [scope.node(pin), "0"], volts)
-        expand(scope)
-        nodes = _complete(circuit)
-        for pin, role in zip(scope.pins, self.roles, strict=True):
-            if isinstance(role, str) and role != "open" and pin_node(role) not in {*nodes, *circuit.read_nodes}:
+    def flatten(self, varying: dict[str, Floats] | None = None) -> Flat:
+        """`varying` are parameters with a value for each instance."""
+        varying, notes = varying or {}, set(self.notes)
+        for key, given in (("parameters", list(self.section.given)), ("initial", list(varying))):
+            if complaint := unknown_parameter(given, list(self.parameters)):
+                raise InputError(f"{self.section.section_name}.{key}: {self.title} {complaint}.")
+        whole_range = self.section.setting(SURVEY)
+        survey = {name: whole_range.get(name, _around(values)) for name, values in varying.items()}
+        expansion = expand(self.netlist, {self.parameters[name]: values for name, values in varying.items()}, survey)
+
+        wiring = list(zip(self.definition.pins, self.nodes, self.roles, strict=True))
+        pins = {node: pin_node(str(role)) for _, node, role in wiring if role in self.section.known_roles}
+        supplies = [
+            self.definition.header.saying(f"v.{node}.supply {node} 0 dc {role:.12g}")
+            for _, node, role in wiring
+            if not isinstance(role, str)
+        ]
+        cards = Flattening(pins, self.rails, self.options, self.mode, notes).cards([*supplies, *expansion.cards])
+        for pin, node, _ in wiring:
+            if node in pins and not any(re.search(rf"\b{pins[node]}\b", card.text) for card in cards):
                 raise InputError(f"{self.title}: nothing is joined to its pin {pin}. Use the real model's file.")
-        lines = [f"{element.name} {' '.join(element.nodes)} {element.rest}" for element in circuit.elements]
-        return Flat(
-            (*lines, *circuit.dot_cards.values()),
-            tuple(node for node in nodes if node.startswith("u")),
-            tuple(tuple(element.nodes) for element in circuit.elements if element.name[0] in "CL"),
-            circuit.algebra.varying,
-            tuple(sorted(circuit.algebra.notes)),
-        )
+        nodes = tuple(node for node in joined_nodes(cards) if node.startswith("u"))
+        _require_loadable(tuple(cards), tuple(expansion.values))
+        lines = tuple(card.text[0].upper() + card.text[1:] for card in cards)
+        return Flat(lines, nodes, tuple(stores(cards)), expansion.values, tuple(sorted(notes)))
 
 
-def read_block(section: Imported) -> Block:
-    notes: set[str] = set()
-    file = read_definitions(Path(str(section.file)), notes)
-    names = list(file.children)
-    name = section.name.lower() if section.name else names[0] if len(names) == 1 else None
-    if not names:
-        raise InputError(f"{section.section_name}.file: {section.file} has no .subckt. Name a SPICE file that has one.")
-    if name not in names:
-        raise InputError(
-            f"{section.section_name}.name must be one of those in {section.file}: {', '.join(names[:30])}."
-        )
-    pins = read_header(file.children[name])[0]
-    roles = section.roles(len(pins))
+def _around(values: Floats) -> Floats:
+    """A range that holds them, and is not empty even for one value."""
+    return np.interp(SURVEY, [0, 1], [values.min(), values.max() + 1e-3 * (abs(values.max()) or 1)])
+
+
+@lru_cache(maxsize=32)
+def _require_loadable(cards: tuple[Card, ...], parameters: tuple[str, ...]) -> None:
+    """Here a complaint can still be laid to a line of the user's file."""
+    given = [*(cards[0].saying(f".param {name}=1") for name in parameters), *cards]
+    log = load([card.text for card in given]).log
+    if re.search(r"(?im)^\s*error", log) and (error := refusal(given, log[log.lower().index("error") :])):
+        raise error
+
+
+def read_block(section: Imported, celsius: float | None = None) -> Block:
+    """Without `celsius`, the temperature is left to the deck, and ngspice then allows it in fewer places."""
+    path, notes = Path(str(section.file)), set[str]()
+    whole = nest(read_cards(path, notes), Card(path, 0, "*"), notes)
+    name = _chosen_name(section, list(whole.children))
+    mode = dialect(whole) if section.mode == "auto" else section.mode
+    file, settings = choose(whole, name, notes)
+    definition = file.children[name]
+    pins, roles = definition.pins, section.roles(len(definition.pins))
     if len(roles) != len(pins):
         raise InputError(
             f"{name} in {section.file} has {len(pins)} pins: {' '.join(pins)}. Set {section.section_name}.pins to a"
             f" list with, for each in turn, one of {', '.join(section.known_roles)}, open, or the volts of a supply."
         )
     notes.add("Pins: " + ", ".join(f"{pin} is {_said(role)}" for pin, role in zip(pins, roles, strict=True)) + ".")
-    return Block(
-        section, file, name, _dialect(file) if section.mode == "auto" else section.mode, roles, frozenset(notes)
-    )
+
+    correction, options = Correction(file, mode, celsius, notes), read_options(settings, notes)
+    cards = correction.cards()
+    if section.mode == "auto" and mode != "ngspice":
+        _require_plain_levels(cards)
+    rails = {node for card in settings if card.keyword == ".global" for node in names(card)[1:]}
+    rails |= {node for card in cards for node in re.findall(r"(?<=[ ,(])\w+!(?=[ ,)]|$)", card.text)}
+    rails -= {"0", "gnd", "gnd!"}
+    first = [f".global {' '.join(sorted(rails))}"] * bool(rails) + [f".option scale={options.get('scale', 1)}"]
+    parameters = {name: correction.parameter(name) for name in definition.parameters}
+    nodes = [pin if pin in rails else f"#.pin.{k}" for k, pin in enumerate(pins)]
+    given = [f"{parameters.get(name, name)}={value!r}" for name, value in section.given.items()]
+    call = " ".join(["#", *nodes, name, *given])
+    netlist = Netlist((*map(file.header.saying, first), *cards), BEHAVIOURS[mode], definition.header, call)
+    listed = [node.replace("#", INSTANCE) for node in nodes]
+    return Block(section, name, mode, roles, frozenset(notes), definition, netlist, parameters, listed, rails, options)
+
+
+def _chosen_name(section: Imported, known: list[str]) -> str:
+    if not known:
+        raise InputError(f"{section.section_name}.file: {section.file} has no .subckt. Name a SPICE file that has one.")
+    name = section.name.lower() if section.name else known[0] if len(known) == 1 else ""
+    if name not in known:
+        raise InputError(
+            f"{section.section_name}.name must be one of those in {section.file}: {', '.join(known[:30])}."
+        )
+    return name
+
+
+def _require_plain_levels(cards: list[Card]) -> None:
+    """A guess at the dialect must not choose between BSIM3 and BSIM4."""
+    for card in cards:
+        if re.match(r"\.model \S+ [np]mos\b.*\blevel ?= ?[568]\b", card.text):
+            raise card.error('PSpice and ngspice number MOS levels differently. Set mode = "pspice" or "ngspice"')
 
 
 def _said(role: str | float) -> str:
     return role if isinstance(role, str) else f"at {role:g} V"
-
-
-def _dialect(file: Definition) -> str:
-    text = file.text().lower()
-    return next((mode for mode, signs in _SIGNS.items() if re.search(signs, text, re.MULTILINE)), "ngspice")
-
-
-def _complete(circuit: Circuit) -> list[str]:
-    """Put a sensor in series with each element whose current is read, and return all the nodes."""
-    for path, card in circuit.read_currents.items():
-        with card.blamed():
-            element = circuit.owners.get(path)
-            if not element or element.name[0] in "QMJZ":
-                raise ValueError(f"there is no two-terminal element {path.rpartition('(')[2]} to read a current from")
-            inner = circuit.name("node", f"{path} amps")
-            circuit.add("V", f"{path} amps", [element.nodes[0], inner], "dc 0")
-            element.nodes = [inner, *element.nodes[1:]]
-    nodes = dict.fromkeys(node for element in circuit.elements for node in element.nodes)
-    for node, (name, card) in circuit.read_nodes.items():
-        if node not in nodes and node.startswith("u"):
-            raise card.error(f"no element is joined to the node {name}. Check its spelling")
-    return list(nodes)

@@ -1,22 +1,24 @@
-"""From a file, and those it includes, to the definitions in it."""
+"""From a file, and those it includes, to its cards. Commands are left out."""
 
 import hashlib
 import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spicesn.base.errors import InputError
 from spicesn.base.files import is_file, read_text
+from spicesn.base.names import on_disk
 
-MAX_BYTES = 20_000_000  # of all files together
-MAX_FILES = 500
+MAX_BYTES = 100_000_000  # of all files together
+MAX_FILES = 2000
 MAX_DEPTH = 10
-_COMMENT = re.compile(r"^\s*[*#$].*|;.*|\s(?:\$\s|//).*")
-_KEPT = (".param", ".params", ".func", ".model", ".global")
-# Outside a subcircuit these would change what is inside it. Any other card there is part of a test bench.
-_FAR_REACHING = re.compile(r"\.(if|alter|hdl|osdi)\b|\.opt.*\b(scale|scalm|tnom|def[a-z]+)\s*=", re.IGNORECASE)
+MAX_CARD = 100_000  # characters
+CLOCK_TICK = 2.0  # seconds: on the coarsest file systems, two edits this close may leave the same time stamp
+_COMMENT = re.compile(r"^\s*[*#$].*|;.*|\s(?:\$(?![gG]_|[nN]_?\d)|//).*")  # $G_ and $N_ begin the names of nodes
+_digests: dict[Path, tuple[dict[Path, object], str]] = {}
 
 
 @dataclass(frozen=True)
@@ -24,69 +26,41 @@ class Card:
     """A line with its continuations."""
 
     path: Path
-    line: int
+    line: int  # 0 if it is not known
     text: str
 
     @property
     def keyword(self) -> str:
-        return self.text.split()[0].lower()
+        return self.text.split(maxsplit=1)[0].lower()
+
+    def saying(self, text: str) -> "Card":
+        return replace(self, text=text)
 
     def error(self, reason: str) -> InputError:
-        return InputError(f"{self.path}, line {self.line}: {reason}.")
-
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except ValueError as error:
-            raise self.error(str(error)) from None
-        except RecursionError:
-            raise self.error("a definition refers to itself, or is nested too deeply. Break the loop") from None
+        return InputError(f"{self.path}, line {self.line}: {reason}." if self.line else f"{self.path}: {reason}.")
 
 
-@dataclass
-class Definition:
-    """A `.subckt`, or the whole file."""
-
-    header: Card | None = None
-    cards: list[Card] = field(default_factory=list)
-    children: dict[str, "Definition"] = field(default_factory=dict)
-
-    def text(self) -> str:
-        """Of every card, at any depth."""
-        definitions = [self]
-        for definition in definitions:
-            definitions += definition.children.values()
-        return "\n".join(card.text for each in definitions for card in [each.header, *each.cards] if card)
+def read_cards(path: Path, notes: set[str]) -> list[Card]:
+    return list(_Includer(notes).cards(path))
 
 
 def digest(path: Path) -> str:
-    """Changes when the file does, or any that it includes."""
-    return hashlib.sha256(read_definitions(path, set()).text().encode()).hexdigest()
+    """Changes when the file does, or any that it includes. They are read again only if one was touched."""
+    stamps, known = _digests.get(path, ({}, ""))
+    if known and all(_stamp(file) == stamp for file, stamp in stamps.items()):
+        return known
+    includer, settled = _Includer(set()), time.time() - CLOCK_TICK
+    fresh = hashlib.sha256("\n".join(card.text for card in includer.cards(path)).encode()).hexdigest()
+    if all(on_disk(file).stat().st_ctime < settled for file in includer.files):
+        _digests[path] = {file: _stamp(file) for file in includer.files}, fresh
+    return fresh
 
 
-def read_definitions(path: Path, notes: set[str]) -> Definition:
-    nest = [Definition()]
-    for card in _Includer(notes).cards(path):
-        if card.keyword == ".subckt":
-            name = [*card.text.lower().replace("(", " ").split(), ""][1]
-            child = Definition(card)
-            if (first := nest[-1].children.setdefault(name, child).header) and first != card:
-                raise card.error(f"{name} is already defined at {first.path}, line {first.line}. Remove one")
-            nest.append(child)
-        elif card.keyword == ".ends":
-            if len(nest) == 1:
-                raise card.error("this .ends closes no .subckt. Remove it")
-            nest.pop()
-        elif len(nest) > 1 or card.keyword in _KEPT:
-            nest[-1].cards.append(card)
-        elif _FAR_REACHING.match(card.text):
-            raise card.error(f"this {card.keyword} would change the whole circuit. Write its effect into the values")
-        else:
-            notes.add("Elements, analyses and options outside any subcircuit were left out.")
-    if header := nest[-1].header:
-        raise header.error("this .subckt is never closed. Add .ends")
-    return nest[0]
+def _stamp(path: Path) -> object:
+    with suppress(OSError):
+        status = on_disk(path).stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
 
 
 def included_files(path: Path) -> list[Path]:
@@ -107,8 +81,8 @@ class _Includer:
         cards, inside, found = self._read(path), None, section is None
         sectioned = any(card.keyword == ".endl" for card in cards)
         for card in cards:
-            words = ["".join(word) for word in re.findall(r""""([^"]*)"|'([^']*)'|(\S+)""", card.text)][1:]
-            if card.keyword == ".lib" and sectioned and len(words) == 1 and not re.search(r"[./\\]", words[0]):
+            words = _file_names(card) if card.keyword in (".inc", ".include", ".lib") else []
+            if card.keyword == ".lib" and sectioned and len(words) == 1 and _names_a_section(words[0], path):
                 inside = words[0].lower()
                 found |= inside == section
             elif card.keyword == ".endl":
@@ -148,6 +122,8 @@ class _Includer:
 
     def _without_commands(self, cards: Iterator[Card]) -> Iterator[Card]:
         for card in cards:
+            if len(card.text) > MAX_CARD:
+                raise card.error(f"this card is longer than {MAX_CARD:,} characters. Split it")
             if card.keyword == ".end":
                 return
             if card.keyword.startswith(".control"):
@@ -156,3 +132,11 @@ class _Includer:
                     raise card.error("this .control is never closed. Remove it: commands are never run")
             else:
                 yield card
+
+
+def _file_names(card: Card) -> list[str]:
+    return ["".join(word) for word in re.findall(r""""([^"]*)"|'([^']*)'|(\S+)""", card.text)][1:]
+
+
+def _names_a_section(word: str, path: Path) -> bool:
+    return "." not in word or not is_file(path.parent / word)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import field_validator, model_validator
 
 from spicesn.base.keys import Section, key
+from spicesn.base.types import Floats
 from spicesn.base.units import parse_quantity
 
 Roles = tuple[str | float, ...]
@@ -72,6 +73,10 @@ class Imported(Section):
     def roles(self, pins: int) -> Roles:
         """For a subcircuit with this many pins."""
         return self.pins or self.needed_roles
+
+    def setting(self, states: Floats) -> dict[str, Floats]:
+        """The parameters that start it in each of these states, if it has states."""
+        return {}
 
 
 def _values(text: str) -> dict[str, float]:

@@ -1,0 +1,149 @@
+"""Which dialect a file is in, and the cards that ngspice would misread even in its mode for that dialect."""
+
+import re
+import unicodedata
+from collections import ChainMap
+
+from spicesn.spice.subcircuits.cards import Card
+from spicesn.spice.subcircuits.definitions import Definition, Scope, names
+from spicesn.spice.subcircuits.formulas import NUMBER, Formula, plain_number, prelude
+
+BEHAVIOURS = {"ngspice": "", "pspice": "psa", "ltspice": "ltpsa"}  # LTspice reads all that PSpice does
+_SIGNS = {  # of each dialect, the surest first
+    "ltspice": r"^[bclv].* (rser|rpar) ?=|\bidt ?\(|^\.backanno|^b.*\bif ?\(|\b(boltz|echarge)\b(?! ?=)|\bvfwd ?=",
+    "pspice": r"\bparams:|\bvalue ?=? ?\{|(?<!\.)\b(stp|sdt|if) ?\(|\b([vi]switch|t_abs|t_measured|lpnp)\b|\bako:",
+}
+_RESERVED = {"vt", "temp", "gmin", "e", "pi", "hertz"}  # ngspice would put its own value for the file's parameter
+_RATINGS = r" (mfg|type|vceo|icrating|iave|vpk|ipk|irms) ?= ?[^\s)]+| noiseless\b"
+_SPELLINGS = {  # how ngspice wants what other simulators also take
+    r"^(\.model \S+) cap\b": r"\1 c",
+    r"^(\.model \S+) ind\b": r"\1 l",
+    r"^(\.func \w+ ?\([^)]*\)) ?=? ?(.*)": r"\1 {\2}",
+    r"^\.param (\w+ ?\([^)]*\)) ?= ?(.*)": r".func \1 {\2}",
+    r"^([rcl]\S* \S+ \S+) (?:[rcl] ?= ?)(.*?)(?=( \w+ ?=(?!=).*)?$)": r"\1 {\2}",
+    r"^(c\S* \S+ \S+) \{": r"\1 c={",  # or ngspice 39 takes a formula for the charge
+    r"^([eg]\S* \S+ \S+) value ?=? ?\{": r"\1 value={",
+    r"^([eg]\S* \S+ \S+) table ?=? ?(\{.*?\}) ?=? ?": r"\1 table \2 = ",
+    r"^f(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bf\1 i=\3*i(\2)",
+    r"^h(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bh\1 v=\3*i(\2)",
+}
+_OPTION = r" {} ?= ?(\{{[^}}]*\}}|[^\s,]+)"
+
+
+def dialect(file: Definition) -> str:
+    text = "\n".join(card.text for card in file.all_cards()).lower()
+    return next((mode for mode, signs in _SIGNS.items() if re.search(signs, text, re.MULTILINE)), "ngspice")
+
+
+class Correction:
+    """Of one file."""
+
+    def __init__(self, file: Definition, mode: str, celsius: float | None, notes: set[str]) -> None:
+        self._file, self._mode, self._celsius, self._notes = file, mode, celsius, notes
+        text = "\n".join(card.text for card in file.all_cards()).lower()
+        self._functions = set(re.findall(r"^\.(?:func|param) (\w+) ?\(", text, re.MULTILINE))
+        self._renamed = _RESERVED & {name for definition in file.family() for name in definition.parameters}
+
+    def cards(self) -> list[Card]:
+        first = [self._file.header.saying(text) for text in prelude(self._mode)]
+        return first + self._body(self._file, ChainMap())
+
+    def parameter(self, name: str) -> str:
+        """The name under which ngspice knows it."""
+        return f"own_{name}" if name in self._renamed else name
+
+    def _body(self, definition: Definition, outer: Scope) -> list[Card]:
+        scope, cards = outer.new_child(definition.children), []
+        for card in definition.cards:
+            cards += [card.saying(text) for text in self._elements(self._text(card, definition), scope)]
+        for child in definition.children.values():
+            header = child.header.saying(self._text(child.header, child))
+            cards += [header, *self._body(child, scope), header.saying(".ends")]
+        return cards
+
+    def _text(self, card: Card, owner: Definition) -> str:
+        text = unicodedata.normalize("NFKC", card.text).replace("−", "-").replace("μ", "u")
+        text = re.sub(r"[^ -~]", lambda letter: "ohm" if letter[0] == "Ω" else f"_{ord(letter[0])}", text)
+        text = self._numbers(re.sub(r"'([^']*)'", r"{\1}", text), card.keyword[0]).lower()
+        text = self._names(text, owner)
+        if card.keyword == ".model" or card.keyword[0] in "rcl":
+            text = re.sub(_RATINGS, "", text.replace("(", "( ", 1))
+        for pattern, spelling in _SPELLINGS.items():
+            text = re.sub(pattern, spelling, text)
+        if card.keyword == ".ic":
+            text = re.sub(r"= ?(.*?)(?=,? v\(|$)", r"={\1}", text)
+        try:
+            return _outer_braces_only(Formula(self._mode, self._functions, self._notes).corrected(text))
+        except ValueError as error:
+            raise card.error(str(error)) from None
+
+    def _numbers(self, text: str, letter: str) -> str:
+        """Those in formulas and assignments. Until the circuit is flat, any other word may be a name like 1N4148."""
+
+        def plain(word: re.Match[str]) -> str:
+            if not (number := NUMBER.fullmatch(word[0])) or not (number[2] or number[4]):
+                return word[0]
+            atto = letter == "c" or (self._mode == "ngspice" and number[2] == "a" and letter != "i")
+            return plain_number(number, atto, self._notes)
+
+        start = found.start() if (found := re.search(r"[={]|(?i:^\.func)", text)) else len(text)
+        return text[:start] + re.sub(rf"(?i)\b[vi] ?\([^()]*\)|{NUMBER.pattern[4:]}", plain, text[start:])
+
+    def _names(self, text: str, owner: Definition) -> str:
+        text = re.sub(r"\$g_(\w+)", r"\1!", text).replace("$", "_")
+        for ground in ("gnd", "gnd!"):
+            node = "own_" + ground.replace("!", "_") if ground in owner.pins else "0"
+            text, count = re.subn(rf"(?<=[ ,(]){ground}(?=[ ,)]|$)", node, text)
+            if count and node != "0":
+                self._notes.add(f"A pin named {ground} is that pin, and not ground.")
+        own_key = "" if re.match(r"\.param|\.subckt|x", text) else r"(?! ?=[^=])"  # as in a switch's vt=1
+        for name in self._renamed:
+            text = re.sub(rf"(?<=[^\w.]){name}\b(?!\(){own_key}", f"own_{name}", text)
+        temperature = "temper" if self._celsius is None else f"({self._celsius})"
+        start = found.start() if (found := re.search(r"[={]|^\.(else)?if", text)) else len(text)
+        named = r"\b[vi] ?\([^()]*\)|\b(temp|temper)\b(?! ?=[^=])"
+        return text[:start] + re.sub(named, lambda word: temperature if word[1] else word[0], text[start:])
+
+    def _elements(self, text: str, scope: Scope) -> list[str]:
+        if text[0] in "bclv":
+            return _with_resistors(text)
+        if text[0] == "x":
+            *head, called = names(self._file.header.saying(text))
+            multiplier = re.search(_OPTION.format("m"), text)
+            if multiplier and "m" not in scope[called].parameters:
+                rest = text.replace(multiplier[0], "").removesuffix(" params:")
+                return (
+                    [rest] if multiplier[1] == "1" else self._in_parallel(head, called, rest, multiplier[1].strip("{}"))
+                )
+        return [text]
+
+    def _in_parallel(self, head: list[str], called: str, text: str, copies: str) -> list[str]:
+        """ngspice's own multiplier skips B sources, and replaces an inner m."""
+        self._notes.add("The m of a subcircuit's instance multiplies the current of each of its pins.")
+        name, *nodes = head
+        inner = [f"{name}_pin{k}" for k in range(len(nodes))]
+        parameters = found[0] if (found := re.search(r"\b(params ?:|\w+ ?=).*", text)) else ""
+        cards = [f"{name} {' '.join(inner)} {called} {parameters}"]
+        for node, pin in zip(nodes, inner, strict=True):
+            cards += [f"v{pin} {node} {pin} 0", f"f{pin} {node} 0 v{pin} {{({copies})-1}}"]
+        return cards
+
+
+def _with_resistors(text: str) -> list[str]:
+    """LTspice's Rpar and Rser."""
+    parallel, series = (re.search(_OPTION.format(option), text) for option in ("rpar", "rser"))
+    if not (parallel or series):
+        return [text]
+    name, first, second, rest = re.sub(_OPTION.format("(?:rpar|rser)"), "", text).split(maxsplit=3)
+    resistors = [f"r{name}_rpar {first} {second} {{{parallel[1].strip('{}')}}}"] if parallel else []
+    if series:
+        resistors.append(f"r{name}_rser {name}_rser {second} {{{series[1].strip('{}')}}}")
+    return [f"{name} {first} {f'{name}_rser' if series else second} {rest}", *resistors]
+
+
+def _outer_braces_only(text: str) -> str:
+    depth, pieces = 0, []
+    for piece in re.split(r"([{}])", text):
+        depth += (piece == "{") - (piece == "}")
+        pieces.append("(" if piece == "{" and depth > 1 else ")" if piece == "}" and depth else piece)
+    return "".join(pieces)

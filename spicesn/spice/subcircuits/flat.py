@@ -1,0 +1,148 @@
+"""From ngspice's listing of one subcircuit to lines that can stand beside those of any other."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from spicesn.base.types import Floats
+from spicesn.spice.subcircuits import elements
+from spicesn.spice.subcircuits.cards import Card
+from spicesn.spice.subcircuits.expansion import INSTANCE
+from spicesn.spice.subcircuits.formulas import NUMBER, plain_number
+
+_WORD = re.compile(r"[^\s(),=]+")
+_PROBE = re.compile(r"\bv\(([^()]*)\)")
+_OWN_NODE = re.compile(r"u\d+_\w*|pin_\w+")
+_SUPPLY = re.compile(r".*!|[ad]?v(dd|ss|cc|ee|pwr|gnd).*")
+
+
+@dataclass(frozen=True)
+class Flat:
+    """A pin that has a role is the node pin_<role>, as in `pin_node`; every other name begins with u and a number."""
+
+    lines: tuple[str, ...]
+    nodes: tuple[str, ...]  # but for ground and the pins with a role
+    stores: tuple[tuple[str, ...], ...]  # the nodes of each capacitor and inductor
+    varying: dict[str, Floats]  # the parameters that `lines` use, with a value for each instance
+    notes: tuple[str, ...]
+
+
+def pin_node(role: str) -> str:
+    return "pin_" + role.replace("+", "_plus").replace("-", "_minus")
+
+
+class Flattening:
+    """`pins` gives the plain name of each pin with a role. `rails` are the global nodes."""
+
+    def __init__(self, pins: dict[str, str], rails: set[str], options: dict[str, float], mode: str, notes: set[str]):
+        self._pins, self._rails, self._options, self._mode, self._notes = pins, rails, options, mode, notes
+        self._names: dict[str, str] = {}
+        self._models: dict[str, Card] = {}
+        self._used_models: dict[str, Card] = {}
+
+    def cards(self, listed: list[Card]) -> list[Card]:
+        tidy = [card.saying(self._tidied(card.text)) for card in listed]
+        for card in tidy:
+            if card.keyword == ".model":
+                first = self._models.setdefault(card.text.split()[1], card)
+                if first.text != card.text:
+                    self._notes.add("Of models with the same name, the first was used.")
+        circuit = list(elements.direct_sources([card for card in tidy if card.keyword[0] != "."] or tidy))
+        self._require_supplied(circuit)
+        self._elements = {card.keyword: card.keyword[0] for card in circuit if card.keyword[0] != "."}
+        plain = [card for element in circuit if element.keyword[0] != "." for card in self._corrected(element)]
+        conditions = [
+            card.saying(f".ic v({self._renamed(node)})={volts}")
+            for card in tidy
+            if card.keyword == ".ic"
+            for node, volts in re.findall(r"v\( ?([^\s()]+) ?\)=(\S+)", card.text)
+        ]
+        return [*plain, *self._used_models.values(), *conditions]
+
+    def _tidied(self, text: str) -> str:
+        text = re.sub(r" ?= ?", "=", text)
+        if model := re.fullmatch(r"(\.model \S+ \w+) ?(?:\((.*)\)|(.*))", text):
+            text = " ".join([model[1], *(model[2] or model[3] or "").replace(", ", " ").split()])
+        if text[0] == "b":  # ngspice would not read its own `sin (x)` again
+            head, _, formula = text.partition("=")
+            formula = re.sub(r" (?!(tc[12]|m|d?temp|reciproc\w+)=[^=])", "", formula)
+            return head + "=" + re.sub(r"\d\.\d{10}e[-+]\d+", lambda number: f"{float(number[0]):.11g}", formula)
+        text = re.sub(r"=(\{.*?\}|\(.*?\)(?= \w+=|$))", lambda formula: formula[0].replace(" ", ""), text)
+        return re.sub(r"=(\S+)", lambda value: "=" + self._number(value[1], False), text)
+
+    def _number(self, word: str, atto: bool) -> str:
+        number = NUMBER.fullmatch(word.lstrip("+-"))
+        return "-" * (word[0] == "-") + plain_number(number, atto, self._notes) if number else word
+
+    def _corrected(self, card: Card) -> Iterator[Card]:
+        words, scale, model = card.text.split(), self._options.get("scale", 1.0), None
+        letter = card.text[0]
+        for place in range(3, len(words)) if letter not in "bvi" else ():
+            is_value = letter in "rclefghk" and NUMBER.fullmatch(words[place]) and words[place][-1].isdigit()
+            if not (model or is_value or words[place] in self._rails) and (
+                name := self._model(card, words[place], scale)
+            ):
+                model, words[place] = self._models[name], self._name(f"model {name}")
+                plain = elements.corrected_model(model, self._options, self._mode, self._notes)
+                self._used_models[name] = model.saying(f".model {words[place]} {plain.text.split(maxsplit=2)[2]}")
+        if letter != "b":
+            words[3:] = [self._number(word.removeprefix("c=" * (letter == "c")), letter == "c") for word in words[3:]]
+        text = _WORD.sub(lambda word: self._renamed(word[0]), " ".join(words))
+        for piece in elements.small_resistor(
+            elements.with_model(card.saying(text), model, scale, self._mode), self._notes
+        ):
+            yield from elements.with_capacitors(piece, self._notes)
+
+    def _model(self, card: Card, word: str, scale: float) -> str:
+        if word in self._models:
+            return word
+        if card.text[0] != "m":
+            return ""
+        bins = {name: model for name, model in self._models.items() if name.rpartition(".")[0] == word}
+        return elements.choose_bin(card, bins, scale) if bins else ""
+
+    def _renamed(self, word: str) -> str:
+        if word in self._pins:
+            return self._pins[word]
+        if word in self._elements:
+            return word[0] + self._name(f"element {word}")
+        return self._name(f"node {word}") if word.startswith(INSTANCE) or word in self._rails else word
+
+    def _name(self, key: str) -> str:
+        """A plain name, like the user's, that nothing else has."""
+        if key not in self._names:
+            given = key.partition(" ")[2].rpartition(INSTANCE)[2].lstrip(".:").replace("+", "p").replace("-", "n")
+            self._names[key] = f"u{len(self._names)}_{re.sub(r'[^a-z0-9]', '_', given)[-40:]}"
+        return self._names[key]
+
+    def _require_supplied(self, circuit: list[Card]) -> None:
+        driven = {node for card in circuit if card.text[0] in "vebh" for node in card.text.split()[1:3]}
+        for card in circuit:
+            for node in self._rails.intersection(_WORD.findall(card.text)) - driven - self._pins.keys():
+                if _SUPPLY.fullmatch(node):
+                    raise card.error(f"{node} is a global node, which nothing drives. Give it a source or a pin")
+
+
+def joined_nodes(cards: list[Card]) -> list[str]:
+    """The nodes that elements join. ngspice would put any other that a formula reads at 0 V."""
+    wiring = (_PROBE.sub("", card.text).split()[1:] for card in cards if card.text[0] != ".")
+    models = {card.text.split()[1] for card in cards if card.keyword == ".model"}
+    nodes = dict.fromkeys(
+        word for words in wiring for word in words if _OWN_NODE.fullmatch(word) and word not in models
+    )
+    for card in cards:
+        for node in _read_nodes(card):
+            if node.startswith("u") and node not in nodes:
+                raise card.error(f"no element is joined to the node {node.partition('_')[2]}. Check its spelling")
+    return list(nodes)
+
+
+def stores(cards: list[Card]) -> Iterator[tuple[str, ...]]:
+    for before, card in zip([cards[-1], *cards], cards, strict=False):
+        if card.text[0] in "cl":
+            is_derivative = re.search(r"_ddt\d+$", card.keyword)  # it holds the volts of the nodes that it reads
+            yield tuple(_read_nodes(before) if is_derivative and _read_nodes(before) else card.text.split()[1:3])
+
+
+def _read_nodes(card: Card) -> list[str]:
+    return [node.strip() for nodes in _PROBE.findall(card.text) for node in nodes.split(",")]
