@@ -24,6 +24,7 @@ _SPELLINGS = {  # how ngspice wants what other simulators also take
     r"^(c\S* \S+ \S+) \{": r"\1 c={",  # or ngspice 39 takes a formula for the charge
     r"^([eg]\S* \S+ \S+) value ?=? ?\{": r"\1 value={",
     r"^([eg]\S* \S+ \S+) table ?=? ?(\{.*?\}) ?=? ?": r"\1 table \2 = ",
+    r"(?<![\w.])([a-z_]\w*) ?==": r"(\1)==",  # or 39 takes the end of gam==0 for a multiplier
     r"^f(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bf\1 i=\3*i(\2)",
     r"^h(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bh\1 v=\3*i(\2)",
 }
@@ -68,6 +69,9 @@ class Correction:
         text = self._names(text, owner)
         if card.keyword == ".model" or card.keyword[0] in "rcl":
             text = re.sub(_RATINGS, "", text.replace("(", "( ", 1))
+        if card.keyword == ".func" and self._mode == "ltspice" and text.count("(") > text.count(")"):
+            self._notes.add(f"The brackets left open in line {card.line} were closed at its end, as LTspice does.")
+            text += ")" * (text.count("(") - text.count(")"))
         for pattern, spelling in _SPELLINGS.items():
             text = re.sub(pattern, spelling, text)
         if card.keyword == ".ic":
