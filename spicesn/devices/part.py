@@ -10,6 +10,7 @@ import sympy
 from spicesn.base.errors import StateRangeError
 from spicesn.base.types import Floats
 from spicesn.devices.ranges import state_with
+from spicesn.devices.tables import Tables
 from spicesn.spice.bench import UserBlock
 
 
@@ -23,10 +24,14 @@ class Equations:
     sticks_at_its_ends: bool
 
 
+Model = Equations | Tables
+
+
 class DevicePart(ABC):
     """Its state runs from 0 to 1. Its SPICE text is the subcircuit `memristor`, with the pins p and n."""
 
     state_slack: float  # how far past an end of its range a state may seem to go in ngspice
+    start_slack: float = np.inf  # how far past an end it can be started
     out_of_range: str = ""  # what to say of one that goes further, if not the usual
     origin: UserBlock | None = None  # if it is the user's own
     celsius: float = 27.0  # at which its SPICE text is simulated
@@ -49,8 +54,16 @@ class DevicePart(ABC):
         """What a cell can be programmed to, in siemens."""
 
     @abstractmethod
-    def model(self) -> Equations:
-        """What the native engine runs. Raises an `UnmodelledError` if there is none."""
+    def model(self) -> Model:
+        """What the native engine runs in an array. Raises an `UnmodelledError` if there is none."""
+
+    def model_up_to(self, volts: float) -> Model:
+        """The same for a single device, under any drive within +- volts."""
+        return self.model()
+
+    def model_for_pulses(self) -> Model:
+        """The same for write-and-verify."""
+        return self.model()
 
     @abstractmethod
     def definition(self, varied: bool, read_noise: bool) -> Sequence[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from spicesn.base.errors import MachineError, SimulationError, StateRangeError, tolerating_failure
 from spicesn.base.types import Floats
 from spicesn.devices.part import DevicePart
+from spicesn.spice.bench import UnmodelledError
 
 Trace = Callable[[Floats, Floats, float], Floats]
 """From times, volts and a first state to (point, [current, state]). The state is NaN if the device shows none."""
@@ -23,7 +24,13 @@ SHORTEST, LONGEST = 1e-10, 1e4  # seconds, of the pulses that are tried
 
 def hysteresis_loops(trace: Tracer, device: DevicePart) -> Floats:
     """(loop, point, [t, v, i, x]): one cycle of a sine at the frequency that opens the loop, and at faster ones."""
-    bound = partial(trace, device)
+
+    def bound(times: Floats, volts: Floats, state: float) -> Floats:
+        try:
+            return trace(device, times, volts, state)
+        except UnmodelledError as error:  # a run that only reads its devices can do without their loops
+            raise SimulationError(str(error)) from None
+
     return sine_loops(bound, *(opening_pulse(bound) or (AMPLITUDES[0], 1 / np.pi)))
 
 

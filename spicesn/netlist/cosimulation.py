@@ -52,7 +52,7 @@ def tile_deck(chip: Chip, cells: Ints, states: Floats, state_probes: list[str]) 
 def with_ends_stuck(chip: Chip, cells: Ints, states: Floats) -> Chip:
     """A state that has reached 1 stays there if its window is closed, but ngspice's rounding would set it free."""
     ended, stuck = cells[abs(1 - states) < 1e-15], chip.cells.stuck.copy()
-    if len(ended) and chip.device.sticks_at_its_ends:
+    if len(ended) and chip.device.model().sticks_at_its_ends:
         stuck[ended] = True
     return replace(chip, cells=replace(chip.cells, stuck=stuck))
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.interpolate import CubicSpline, RectBivariateSpline
 
 from spicesn.base.types import Floats
-from spicesn.spice.subcircuits.block import Block
+from spicesn.devices.own.cell import Cell
+from spicesn.spice.bench import Conditions
 
 LEAST_SHARE = 0.05  # of the calibrated volts: below it, a current says too little of the conductance
 
@@ -15,19 +16,20 @@ class Curve:
     """A smooth curve through measured points, and straight beyond them."""
 
     def __init__(self, inputs: Floats, outputs: Floats) -> None:
-        order = np.argsort(inputs)
-        self._spline = CubicSpline(inputs[order], outputs[order])
+        distinct, order = np.unique(inputs, return_index=True)
+        self._spline = CubicSpline(distinct, outputs[order])
 
     def __call__(self, inputs: Floats) -> Floats:
         inside = np.clip(inputs, *self._spline.x[[0, -1]])
         return self._spline(inside) + self._spline(inside, 1) * (inputs - inside)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Calibrated:
     """A memristor."""
 
-    block: Block
+    cell: Cell
+    conditions: Conditions
     notes: tuple[str, ...]
     floor: float  # siemens, added before a logarithm, for a device that is open at one end of its range
     log_conductance: Curve  # of the state

@@ -1,34 +1,28 @@
 """The user's memristor in a wrapper that has the pins of the built-in one."""
 
-from spicesn.base.types import Floats
+from collections.abc import Sequence
+
+from spicesn.devices.own.cell import Cell
 from spicesn.spice.expressions import number
-from spicesn.spice.subcircuits import Block
 
 
-def memristors(
-    block: Block, setting: dict[str, Floats], varied: bool = False, read_noise: bool = False
-) -> tuple[list[str], list[str]]:
-    """The subcircuit `memristor`, and the parameters of an instance for each value in `setting`."""
-    flat = block.flatten(setting)
-    defaults = "".join(f" {name}=1" for name in flat.varying) + " gain=1" * varied
-    scale = ("{gain}" if varied else "1") + "*(1 + v(noise))" * read_noise
-    lines = [
-        block.heading("Memristor"),
+def memristor(cell: Cell, varied: bool = False, read_noise: bool = False) -> list[str]:
+    """The subcircuit `memristor`. `Cell.settings` gives the parameters of an instance."""
+    return [
+        cell.block.heading("Memristor"),
         "* The start parameters follow from its initial state: the transient needs uic.",
-        f".subckt memristor p pin_minus{' noise' * read_noise}{defaults}",
-        "Vsense p pin_plus 0",
-        "Eacross across 0 p pin_minus 1",
-        *([f"Bexcess p pin_minus i=({scale} - 1)*i(Vsense)"] if varied or read_noise else []),
-        *flat.lines,
-        ".ends memristor",
-    ]
-    count = len(next(iter(setting.values())))
-    return lines, [
-        " ".join(f"{name}={number(values[k])}" for name, values in flat.varying.items()) for k in range(count)
+        *_wrapped("memristor", cell, cell.flat.lines, varied, read_noise),
     ]
 
 
-def stuck_memristor(read_noise: bool) -> list[str]:
+def stuck_memristor(cell: Cell, read_noise: bool) -> list[str]:
+    return [
+        "* A stuck cell is the same, with sources that hold its capacitors.",
+        *_wrapped("stuck_memristor", cell, cell.held_lines(), True, read_noise),
+    ]
+
+
+def stuck_resistor(read_noise: bool) -> list[str]:
     return [
         "* A stuck cell keeps its small-signal conductance.",
         f".subckt stuck_memristor p n{' noise' * read_noise} siemens=1 gain=1",
@@ -37,9 +31,38 @@ def stuck_memristor(read_noise: bool) -> list[str]:
     ]
 
 
+def held_memristor(cell: Cell) -> list[str]:
+    """For measuring. The voltage of its third pin is added to that of each capacitor."""
+    return _wrapped("held_memristor", cell, cell.held_lines("nudge"), pins=" nudge")
+
+
 def shadowed(definition: list[str], node: str | None, seconds: float) -> list[str]:
-    """With a copy of the state on 1 F, which the error control sees however small the device's own capacitor is."""
+    """With a copy of the state on 1 F, which the error control sees however small the device's own capacitor is.
+
+    A voltage source would not do: rounding in its current stops Newton's method when the time step is short.
+    """
     if not node:
         return definition
-    shadow = [f"Bshadow shadow 0 v=v({node})*tanh(time/{number(1e-4 * seconds)})", "Cshadow shadow 0 1"]
+    rise = 1e-4 * seconds
+    ohms = 1e-3 * rise
+    shadow = [
+        f"Bshadow 0 shadow i=v({node})*tanh(time/{number(rise)})*{number(1 / ohms)}",
+        f"Gshadow shadow 0 shadow 0 {number(1 / ohms)}",
+        "Cshadow shadow 0 1",
+    ]
     return [*definition[:-1], *shadow, definition[-1]]
+
+
+def _wrapped(
+    name: str, cell: Cell, body: Sequence[str], varied: bool = False, read_noise: bool = False, pins: str = ""
+) -> list[str]:
+    defaults = "".join(f" {parameter}=1" for parameter in cell.flat.varying) + " gain=1" * varied
+    scale = ("{gain}" if varied else "1") + "*(1 + v(noise))" * read_noise
+    return [
+        f".subckt {name} p pin_minus{' noise' * read_noise}{pins}{defaults}",
+        "Vsense p pin_plus 0",
+        "Eacross across 0 p pin_minus 1",
+        *([f"Bexcess p pin_minus i=({scale} - 1)*i(Vsense)"] if varied or read_noise else []),
+        *body,
+        f".ends {name}",
+    ]

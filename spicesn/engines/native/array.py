@@ -9,7 +9,7 @@ from spicesn.base.compiling import inlined, inner
 from spicesn.base.types import Floats
 from spicesn.devices.model import STATE_SLACK
 from spicesn.engines.native import wires
-from spicesn.engines.native.law import end_weight, evaluate, tangent
+from spicesn.engines.native.law import Parameters, end_weight, evaluate, tangent
 from spicesn.engines.native.meter import BACK_AMPS, CLOSING_AMPS, OPENING_AMPS, WATTS, allow_for_droop, mean_watts
 from spicesn.engines.native.packing import LAG, LEVEL, SAMPLING, SECONDS, Columns, Constants, Devices
 from spicesn.engines.native.wiring import Wiring
@@ -23,7 +23,7 @@ MAX_NEWTON = 60
 MAX_SUBSTEPS = 1_000_000
 SCRATCH_ROWS = 13 + wires.SCRATCH_ROWS
 
-OK, UNCONVERGED, OUT_OF_RANGE, TOO_FAST = range(4)
+OK, UNCONVERGED, OUT_OF_RANGE, TOO_FAST, BEYOND_TABLES = range(5)
 WARM = np.True_  # not a literal, for which numba would compile everything again
 
 
@@ -31,7 +31,7 @@ class Block(NamedTuple):
     """One block's share of the chip, and room to work in."""
 
     number: int
-    parameters: tuple[float, ...]
+    parameters: Parameters
     wiring: Wiring
     devices: Devices
     columns: Columns
@@ -228,6 +228,12 @@ def _integrate(key: int, block: Block, held: Floats, droop: float, seconds: floa
 
 
 @inlined
+def _is_beyond_tables(block: Block) -> bool:
+    """There a cell's current and rate are NaN, which `_settle` counts as a move too far."""
+    return math.isnan(_cells(block, CURRENT).sum())
+
+
+@inlined
 def _prepare_columns(block: Block, inputs: Floats) -> None:
     """FIXED: the amps from input and bias into a column at 0 V. COLUMN_VOLTS: its volts if no device conducted."""
     columns, ohms = block.columns, block.constants.input_resistance
@@ -291,6 +297,8 @@ def run_phase(key: int, block: Block, phase: Floats, held: Floats, inputs: Float
     reading = block.reading
     reading[OPENING_AMPS] = reading[CLOSING_AMPS]
     if too_far:
+        if _is_beyond_tables(block):
+            return BEYOND_TABLES
         for k in range(len(rate)):  # take that step back
             state[k] -= seconds * rate[k]
         if droop and _settle(key, block, state, held, 1.0, WARM, 0.0) < 0:
@@ -302,6 +310,8 @@ def run_phase(key: int, block: Block, phase: Floats, held: Floats, inputs: Float
         watts = reading[WATTS]
         if droop and _settle(key, block, state, held, level, WARM, 0.0) < 0:
             return UNCONVERGED
+        if _is_beyond_tables(block):
+            return BEYOND_TABLES
         reading[WATTS] = watts
     elif droop * seconds:
         allow_for_droop(reading, block.hold_reading, level, droop * seconds)

@@ -1,4 +1,4 @@
-"""A device's symbolic equations as functions that compiled loops call."""
+"""A device's model, whether equations or tables, as functions that compiled loops call."""
 
 import hashlib
 import math
@@ -15,7 +15,12 @@ from sympy.printing.pycode import PythonCodePrinter
 
 from spicesn.base.compiling import OPTIONS, cached
 from spicesn.devices.model import v, x
-from spicesn.devices.part import DevicePart
+from spicesn.devices.part import DevicePart, Model
+from spicesn.devices.tables import Tables
+from spicesn.engines.native import lookup
+
+TABLES_KEY = 0  # all tables share one kernel
+Parameters = tuple[Any, ...]  # the values of the equations' symbols, or the `Tables`
 
 _SOURCES: dict[int, str] = {}
 # LLVM would call its own pow and exp on both sides of every threshold. It leaves the C library's in their branch.
@@ -28,27 +33,33 @@ _FUNCTIONS = vars(math) | {
 @dataclass(frozen=True)
 class Law:
     key: int  # a hash of the generated source
-    parameters: tuple[float, ...]
+    parameters: Parameters
     ohmic: bool
 
 
 def law_of(device: DevicePart) -> Law:
-    model = device.model()
+    """For an array."""
+    return law_from(device.model())
+
+
+def law_from(model: Model) -> Law:
+    if isinstance(model, Tables):
+        return Law(TABLES_KEY, model, model.ohmic)
     key, ohmic = _generate(model.current, model.rate, tuple(model.values), model.sticks_at_its_ends)
     return Law(key, tuple(map(float, model.values.values())), ohmic)
 
 
-def tangent(key: int, parameters: tuple[float, ...], x: float, v: float) -> tuple[float, float]:
+def tangent(key: int, parameters: Parameters, x: float, v: float) -> tuple[float, float]:
     """The current, and its slope against v. `key` must be a constant."""
     raise NotImplementedError("only compiled code calls this")
 
 
-def evaluate(key: int, parameters: tuple[float, ...], x: float, v: float) -> tuple[float, float, float]:
+def evaluate(key: int, parameters: Parameters, x: float, v: float) -> tuple[float, float, float]:
     """The current, dx/dt, and the weight of an error in x. `key` must be a constant."""
     raise NotImplementedError("only compiled code calls this")
 
 
-def end_weight(key: int, parameters: tuple[float, ...], x: float, v: float) -> float:
+def end_weight(key: int, parameters: Parameters, x: float, v: float) -> float:
     """A further weight of an error in x, where a window closes at both ends. `key` must be a constant.
 
     The time that such a state takes to come back from an end depends on the logarithm of its distance from it.
@@ -107,12 +118,14 @@ class _Printer(PythonCodePrinter):
 
 
 def _bind(function: Callable[..., Any]) -> None:
-    """Have compiled code call the generated function of the same name."""
+    """Have compiled code call the function of the same name that is generated, or that reads tables."""
 
     @overload(function, prefer_literal=True, strict=False, jit_options={"forceinline": True, **OPTIONS})
     def generated(key: Any, parameters: Any, x: Any, v: Any) -> Any:
         if not isinstance(key, numba.types.IntegerLiteral):
             return None
+        if key.literal_value == TABLES_KEY:
+            return getattr(lookup, function.__name__)
         namespace = _FUNCTIONS | {"__name__": __name__}
         exec(_SOURCES[key.literal_value], namespace)
         return namespace[function.__name__]

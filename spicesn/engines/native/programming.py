@@ -1,4 +1,4 @@
-"""Write-and-verify: pulses through the device's own equations, with half-select disturb in a passive array."""
+"""Write-and-verify: pulses through the device's own model, with half-select disturb in a passive array."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,7 +12,7 @@ from spicesn.chip import Layout
 from spicesn.chip.cells import Cells
 from spicesn.design import Design
 from spicesn.devices.part import DevicePart
-from spicesn.engines.native.law import law_of
+from spicesn.engines.native.law import law_from
 from spicesn.engines.native.trace import trace_law
 
 TELLING_MOVE = 1e-9  # of a state
@@ -54,7 +54,8 @@ class _Bench:
     def __init__(self, cells: Cells, device: DevicePart, design: Design, observer: PulseObserver | None) -> None:
         self._observer = observer
         self.states, self.pulses = cells.states.copy(), np.zeros(cells.weights, int)
-        self._cells, self._device, self._design, self._law = cells, device, design, law_of(device)
+        self._cells, self._device, self._design = cells, device, design
+        self._law = law_from(device.model_for_pulses())
         self._wanted, self._rng = cells.level, stream("verify noise", design.seed, design.die)
         self._scale = np.where(self._wanted > 0, self._wanted, self._wanted.max())  # the lowest level may be open
         self._raising_volts = design.programming.voltage * self._raising_polarity()

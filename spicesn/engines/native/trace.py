@@ -12,7 +12,7 @@ from spicesn.devices.model import STATE_SLACK
 from spicesn.devices.part import DevicePart
 from spicesn.engines.native.array import MAX_SUBSTEPS, OK, OUT_OF_RANGE, TOO_FAST
 from spicesn.engines.native.engine import failure
-from spicesn.engines.native.law import Law, compile_for, evaluate, law_of
+from spicesn.engines.native.law import Law, Parameters, compile_for, evaluate, law_from
 
 TOLERANCE = 1e-9
 
@@ -21,7 +21,8 @@ def trace_device(
     device: DevicePart, times: Floats, volts: Floats, state: float, tolerance: float = TOLERANCE
 ) -> Floats:
     """(point, 2): one device's current and state under a voltage that is linear between the given points."""
-    return trace_law(law_of(device), times, np.asarray(volts)[None], np.array([state]), tolerance)[0]
+    law = law_from(device.model_up_to(float(np.abs(volts).max())))
+    return trace_law(law, times, np.asarray(volts)[None], np.array([state]), tolerance)[0]
 
 
 def trace_law(law: Law, times: Floats, volts: Floats, states: Floats, tolerance: float = TOLERANCE) -> Floats:
@@ -36,7 +37,7 @@ def trace_law(law: Law, times: Floats, volts: Floats, states: Floats, tolerance:
 @inner
 def _follow_ramp(
     key: int,
-    parameters: tuple[float, ...],
+    parameters: Parameters,
     state: float,
     volts: float,
     end_volts: float,
@@ -73,7 +74,7 @@ def _follow_ramp(
 @cache
 def _tracer(key: int) -> Callable[..., int]:
     def trace(
-        parameters: tuple[float, ...], times: Floats, volts: Floats, states: Floats, tolerance: float, samples: Floats
+        parameters: Parameters, times: Floats, volts: Floats, states: Floats, tolerance: float, samples: Floats
     ) -> int:
         for device in range(len(states)):
             state, drive = states[device], volts[device]

@@ -90,7 +90,7 @@ def _attempt(
 
 def _can_resume(chip: Chip, state: ChipState) -> bool:
     """A user's subcircuit may remember more than a `ChipState` does."""
-    inside = not chip.device.origin or abs(state.devices - 0.5).max() <= 0.5 + 1e-7  # its initial range has no more
+    inside = abs(state.devices - 0.5).max() <= 0.5 + chip.device.start_slack
     return not state.step or (chip.device.restorable and inside and not chip.slice.has_transistors)
 
 

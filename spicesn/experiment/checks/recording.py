@@ -40,7 +40,7 @@ def record(
     amplifiers = np.flatnonzero(np.isin(chip.amplifiers.line, lines) | np.isin(chip.amplifiers.neuron, neurons))
     states, currents = np.empty_like(noise), np.empty((len(inputs), 2, len(amplifiers)))
     before = after = engine.state
-    fastest, sticky, highest = 0.0, chip.device.sticks_at_its_ends, before.devices
+    fastest, sticky, highest = 0.0, chip.device.model().sticks_at_its_ends, before.devices
     for step in range(len(inputs)):
         engine.run(inputs[step : step + 1], noise[step : step + 1], states[step : step + 1])
         currents[step] = engine.column_currents(amplifiers)

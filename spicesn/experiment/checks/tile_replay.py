@@ -20,6 +20,7 @@ from spicesn.spice.ngspice import Ngspice
 
 TOLERANCE = 1e-4  # of a column's current, in units of x at the tanh; and of a device's state
 LOST_LEVEL = 10  # the finest that is worth the wait with such a state
+GLANCE = 1e-4  # of a period: too short to move a device
 
 
 def replay(
@@ -95,6 +96,8 @@ def _replay_tile(
     readings = ngspice.advance(ends, levels)
     # A state out of range is a difference like any other: a finer time step may mend it.
     shown.follow(readings["states"][sampled], ngspice, in_range=False)
+    if not (chip.device.shows_state_at_rest or chip.device.reactive):
+        shown.follow(_glance(ngspice, chip, ends[-1], levels), ngspice, in_range=False)
     devices[cells] = shown.states
 
     native = recording.currents_of(chip.amplifiers.index(lines))[:, -1]
@@ -114,6 +117,12 @@ def _replay_tile(
         ngspice=ngspice.version,
     )
     return Attempt(agreement, np.concatenate([currents.min(axis=0), currents.max(axis=0), states]))
+
+
+def _glance(ngspice: Ngspice, chip: Chip, now: float, levels: Levels) -> Floats:
+    """The state probes with every row at the read voltage, for devices that a row near 0 V has left unseen."""
+    reading = {"since": np.array([now]), "rows": np.full_like(levels["rows"][-1:], chip.read_voltage)}
+    return ngspice.advance(np.array([now + GLANCE * chip.period]), reading)["states"]
 
 
 def require_same(again: Floats, stored: Floats, what: str) -> None:

@@ -1,0 +1,101 @@
+"""A user's memristor with its state held by a source. That source's current is what would have charged the capacitor.
+
+So the rate is read outright, with no time step and no difference of two states, however fast or slow it is.
+"""
+
+import re
+from functools import cached_property
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from spicesn.base.types import Floats
+from spicesn.devices.model import STATE_SLACK
+from spicesn.devices.own import wrapper
+from spicesn.devices.own.cell import STATES
+from spicesn.devices.own.measured import Calibrated
+from spicesn.devices.own.measuring import SMALL_SIGNAL, TOLERANCE
+from spicesn.spice.bench import UnmodelledError, measure
+from spicesn.spice.deck import Deck, Readings
+from spicesn.spice.ngspice import Ngspice
+
+STOPPED = 1e-6  # of the rate at an end
+SHIFT = 1e-4  # of a state, for a derivative
+NUDGES = np.geomspace(1e-18, 1e3, 43)  # volts on a capacitor whose scale is not known
+
+
+class HeldDevice:
+    def __init__(self, ngspice: Ngspice, measured: Calibrated) -> None:
+        self._ngspice, self._measured, self._cell = ngspice, measured, measured.cell
+
+    def is_faithful(self) -> bool:
+        """Whether holding its capacitors leaves its conductance as it is. One that is no state may spoil that."""
+        states, volts = STATES[::8], np.array([SMALL_SIGNAL, -SMALL_SIGNAL])
+        held, free = (self._read(states, volts)["amps"].T / volts).mean(axis=1), self._measured.conductance(states)
+        return bool((abs(held - free) <= TOLERANCE * (free + self._measured.floor)).all())
+
+    def still(self, states: Floats, volts: Floats) -> Floats:
+        """(state, volts, [current, 0])."""
+        amps = self._read(states, volts)["amps"].T
+        return np.stack([amps, np.zeros_like(amps)], axis=-1)
+
+    def moving(self, states: Floats, volts: Floats) -> Floats:
+        """(state, volts, [current, dx/dt]), for a device with one store or none."""
+        if not self._cell.stores:
+            return self.still(states, volts)
+        ends = np.flatnonzero((states == 0) | (states == 1))
+        outward = 2 * states[ends] - 1
+        every = np.append(states, states[ends] + outward * STATE_SLACK)
+        readings = self._read(every, volts)
+        rates = readings["charging"].T / self._coulombs(every)[:, None]
+        # A stop may lie just past an end, as a steep sigmoid's does. Natively the state stops at the end itself.
+        at_end, past_end = (outward[:, None] * rate for rate in (rates[ends], rates[len(states) :]))
+        rates[ends] = np.where((at_end > 0) & (past_end <= STOPPED * at_end), 0, rates[ends])
+        return np.stack([readings["amps"].T, rates], axis=-1)[: len(states)]
+
+    def _coulombs(self, states: Floats) -> Floats:
+        """On the capacitor, for each unit of the state."""
+        return self._farads * self._store_volts(states, 1)
+
+    @cached_property
+    def _farads(self) -> float:
+        card = self._cell.stores[0].card
+        copies = re.search(r" m=(\S+)", card, re.IGNORECASE)
+        try:
+            return float(card.split()[3]) * float(copies[1] if copies else 1)
+        except ValueError:
+            raise UnmodelledError.of(self._cell.block, "the capacitor that holds its state is not constant.") from None
+
+    @cached_property
+    def _store_volts(self) -> CubicSpline:
+        """Against the state, but for a constant."""
+        if self._measured.restorable:
+            sign = 1 if self._cell.stores[0].nodes[1] == "0" else -1
+            volts = self._read(STATES, np.zeros(1), node=self._cell.whole_state[0])["node"][0]
+            return CubicSpline(STATES, sign * volts)
+        return CubicSpline([0, 1], [0, self._volts_for_a_shift() / SHIFT])
+
+    def _volts_for_a_shift(self) -> float:
+        """Where the capacitor holds only the change of the state: what on it changes the current as `SHIFT` does."""
+        volts = self._measured.conditions.read_voltage
+        lower, higher = self._read(0.5 + SHIFT * np.array([-1, 1]), np.array([volts]))["amps"][0]
+        for nudge in NUDGES:  # from below, since a large one may take the device where it cannot be simulated
+            below, above = self._read(np.array([0.5]), np.full(2, volts), np.array([-nudge, nudge]))["amps"][:, 0]
+            if abs(above - below) > abs(higher - lower) / 4:
+                return nudge * (higher - lower) / (above - below)
+        return np.inf
+
+    def _read(self, states: Floats, volts: Floats, nudges: Floats | None = None, node: str = "") -> Readings:
+        """Each (volts, state): the `amps` through the device, those `charging` its store, and the volts of a `node`."""
+        cell, each = self._cell, range(len(states))
+        lines = wrapper.held_memristor(cell)
+        lines += [f"Xm{k} top 0 nudge held_memristor {setting}" for k, setting in enumerate(cell.settings(states))]
+        probes = {
+            "amps": [f"v.xm{k}.vsense#branch" for k in each],
+            "charging": [f"v.xm{k}.vheld0#branch" for k in each if cell.stores],
+            "node": [f"xm{k}.{node}" for k in each if node],
+        }
+        deck = Deck(lines, {"top": ["top"], "nudge": ["nudge"]}, probes, 1.0, self._measured.conditions.celsius)
+        levels = {"top": volts, "nudge": 0 * volts if nudges is None else nudges}
+        # Two time steps at each level: Newton's method may stop before a current below abstol has caught up.
+        return measure(self._ngspice, cell.block, deck, np.arange(1.0, len(volts) + 1), levels, level=1)
