@@ -43,13 +43,8 @@ def shadowed(definition: list[str], node: str | None, seconds: float) -> list[st
     """
     if not node:
         return definition
-    rise = 1e-4 * seconds
-    ohms = 1e-3 * rise
-    shadow = [
-        f"Bshadow 0 shadow i=v({node})*tanh(time/{number(rise)})*{number(1 / ohms)}",
-        f"Gshadow shadow 0 shadow 0 {number(1 / ohms)}",
-        "Cshadow shadow 0 1",
-    ]
+    siemens = number(1e4 / seconds)  # so that it follows at once
+    shadow = [f"Gshadow 0 shadow {node} shadow {siemens}", "Cshadow shadow 0 1"]
     return [*definition[:-1], *shadow, definition[-1]]
 
 
