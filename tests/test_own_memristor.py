@@ -185,6 +185,26 @@ def test_device_that_no_table_follows_is_refused(own):
         device_of(own(timed)).model()
 
 
+def test_threshold_that_moves_with_the_state_is_refused_where_it_is_crossed(own):
+    beyond = "max(abs(v(p,n))/(1k+19k*v(s))-200u, 0)"
+    device = device_of(own(cell("v(p,n)/(1k+19k*v(s))", f"1e6*v(p,n)*{beyond}*v(s)*(1-v(s))")))
+    assert not device.model().values[..., 1].any()
+    with pytest.raises(UnmodelledError, match=r"too rough|bends too sharply"):
+        device.model_up_to(1)
+
+
+def test_meter_that_nothing_reads_is_no_second_state(own):
+    metered = cell("v(p,n)*(10u+100u*v(s))", more="Gflux 0 flux p n 1\nCflux flux 0 1 ic=0")
+    states = spicesn.trace_device(own(metered, more=NATIVE), ([0, 2], [1, 1]), 0.5)[:, 3]
+    assert states == pytest.approx([0.5, 1 / (1 + np.exp(-2))], abs=1e-6)
+
+
+def test_state_that_leaves_the_tables_is_an_error(own):
+    windowless = own(cell("v(p,n)*(10u+100u*v(s))", "v(p,n)"), more=NATIVE)
+    with pytest.raises(SimulationError, match=r"Widen device\.initial_range"):
+        spicesn.trace_device(windowless, ([0, 1], [1, 1]), 0.5)
+
+
 @pytest.mark.parametrize("engine", ["native", "ngspice"])
 def test_temperature_reaches_the_subcircuit(own, engine):
     design = own(HOT, more={"engine": engine, "variation.temperature": 85})

@@ -38,6 +38,7 @@ class DevicePart(ABC):
     can_be_paced: bool = False  # whether its state can be made to move faster in ngspice
     restorable: bool = True  # whether its state is all that it remembers
     shows_state_at_rest: bool = True  # if not, its current shows it, under a voltage
+    may_break_down: bool = False  # whether a simulation that fails under overdrive may be its own fault
     reactive: bool = False  # whether its current holds a capacitor's too, while the voltage changes
     sticks_at_its_ends: bool = False  # whether no voltage moves a state of 0 or 1
 

@@ -40,7 +40,7 @@ def check_design(design: Design, progress: Progress) -> DeviceCheck:
         amplitude, seconds = opening_pulse(trace) or (AMPLITUDES[0], 1 / np.pi)
         loops = sine_loops(trace, amplitude, seconds, POINTS)
         progress("range and bounds", 0)
-        overdrives = [_overdrive(trace, sign, abs(amplitude), not device.origin) for sign in (1, -1)]
+        overdrives = [_overdrive(trace, sign, abs(amplitude), device.may_break_down) for sign in (1, -1)]
         progress("read disturb", 0)
         lowest, highest = device.conductance_range()
         states = [_state_with(trace, g) for g in usual_conductances((lowest, highest), design.array.g_max)]
@@ -86,7 +86,7 @@ def _seconds_until_off(trace: Trace, state: float, volts: float, longest: float)
     )
 
 
-def _overdrive(trace: Trace, sign: int, amplitude: float, has_equations: bool) -> Overdrive:
+def _overdrive(trace: Trace, sign: int, amplitude: float, may_break_down: bool) -> Overdrive:
     for volts in (sign * size for size in AMPLITUDES if size >= amplitude):  # the two thresholds may differ
         if (seconds := _seconds_until_off(trace, START, volts, LONGEST)) < np.inf:
             break
@@ -106,7 +106,7 @@ def _overdrive(trace: Trace, sign: int, amplitude: float, has_equations: bool) -
     except StateRangeError:
         return found.model_copy(update={"failure": "its state leaves [0, 1]"})
     except SimulationError as error:
-        if has_equations or isinstance(error, MachineError):  # a state that is watched has not left its range
+        if not may_break_down or isinstance(error, MachineError):
             raise
         return found.model_copy(update={"failure": f"the simulation fails ({error})"})
     conductance = float(amps / (sign * SMALL_SIGNAL))

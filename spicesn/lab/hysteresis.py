@@ -1,6 +1,7 @@
 """A device's hysteresis loops, found by tracing alone, so that they work for a device that has no equations."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from itertools import product
 
@@ -24,14 +25,10 @@ SHORTEST, LONGEST = 1e-10, 1e4  # seconds, of the pulses that are tried
 
 def hysteresis_loops(trace: Tracer, device: DevicePart) -> Floats:
     """(loop, point, [t, v, i, x]): one cycle of a sine at the frequency that opens the loop, and at faster ones."""
-
-    def bound(times: Floats, volts: Floats, state: float) -> Floats:
-        try:
-            return trace(device, times, volts, state)
-        except UnmodelledError as error:  # a run that only reads its devices can do without their loops
-            raise SimulationError(str(error)) from None
-
-    return sine_loops(bound, *(opening_pulse(bound) or (AMPLITUDES[0], 1 / np.pi)))
+    bound, pulse = partial(trace, device), None
+    with suppress(UnmodelledError):  # a run that only reads its devices can do without their loops
+        pulse = opening_pulse(bound)
+    return sine_loops(bound, *(pulse or (AMPLITUDES[0], 1 / np.pi)))
 
 
 def sine_loops(trace: Trace, volts: float, seconds: float, points: int = POINTS) -> Floats:
@@ -40,7 +37,7 @@ def sine_loops(trace: Trace, volts: float, seconds: float, points: int = POINTS)
     sine, loops = volts * np.sin(2 * np.pi * phase), np.full((3, points + 1, 4), np.nan)
     for loop, faster in zip(loops, (1, 3, 30), strict=True):
         loop[:, 0], loop[:, 1] = phase / (faster * frequency), sine
-        with tolerating_failure():
+        with tolerating_failure(), suppress(UnmodelledError):
             loop[:, 2:] = trace(loop[:, 0], sine, START)
     return loops
 

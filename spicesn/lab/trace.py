@@ -8,6 +8,7 @@ from spicesn.base.errors import InputError, SimulationError, StateRangeError
 from spicesn.base.types import Floats, Ints
 from spicesn.chip.parts import device_of
 from spicesn.design import Design
+from spicesn.experiment.backends import backend_of
 from spicesn.lab.hysteresis import Trace
 from spicesn.lab.tracer import subdivided, tracer_for
 from spicesn.tables import read_table
@@ -38,9 +39,10 @@ def trace_design(design: Design, times: Floats, volts: Floats, state: float) -> 
     """(point, [t, v, i, x])."""
     _check_drive(times, volts, state)
     device = device_of(design)
-    if not device.can_be_paced and np.ptp(times) > MAX_SUBCIRCUIT_SECONDS:
+    in_one_transient = backend_of(design).is_ngspice and not device.can_be_paced
+    if in_one_transient and np.ptp(times) > MAX_SUBCIRCUIT_SECONDS:
         raise InputError(f"--drive lasts {np.ptp(times):.3g} s; a subcircuit can be traced for a year. Shorten it.")
-    if not device.can_be_paced and np.diff(times).max() > MAX_UNEVENNESS * np.diff(times).min():
+    if in_one_transient and np.diff(times).max() > MAX_UNEVENNESS * np.diff(times).min():
         raise InputError(
             f"A subcircuit runs in one transient, whose intervals may differ by a factor of {MAX_UNEVENNESS:g} at most."
             " Add points to the long intervals of --drive, or slow its edges."
@@ -53,7 +55,7 @@ def trace_design(design: Design, times: Floats, volts: Floats, state: float) -> 
             if device.sticks_at_its_ends:  # only rounding takes it past one
                 raise _lost("an end") from None
             raise
-        if device.can_be_paced:
+        if not in_one_transient:
             _refuse_lost_state(trace, elapsed, drive, samples[:, 1])
             # ngspice reads its first point a share of the longest interval late.
             samples[0] = trace(np.array([0, 1e-12]), np.full(2, volts[0]), state)[0, 0], state

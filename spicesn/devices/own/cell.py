@@ -50,11 +50,22 @@ class Cell:
         return {name: CubicSpline(STATES, values) for name, values in self.flat.varying.items()}
 
     @cached_property
+    def lines(self) -> list[str]:
+        """Without the parts that only watch, such as the meters of flux and charge that many models have."""
+        felt = {*TERMINALS, pin_node("state")}
+        while True:
+            lines = [line for line in self.flat.lines if line.startswith(".") or felt & _acted_on(line)]
+            named = {name for line in lines if not line.startswith(".") for name in _names(line)}
+            if named <= felt:
+                return lines
+            felt |= named
+
+    @cached_property
     def stores(self) -> list[Store]:
         """Those that touch no terminal, or that are given a first voltage. The others are parasitics."""
         starts = {found[1]: found[2] for line in self.flat.lines if (found := _NODE_START.match(line))}
         stores = []
-        for card in filter(_is_capacitor, self.flat.lines):
+        for card in filter(_is_capacitor, self.lines):
             first, second = nodes = card.split()[1:3]
             own = _OWN_START.search(card)
             inner = set(nodes) - {"0", *TERMINALS}
@@ -66,13 +77,13 @@ class Cell:
     @property
     def has_one_state(self) -> bool:
         """Or none."""
-        inductors = [line for line in self.flat.lines if line[0] in "Ll"]
+        inductors = [line for line in self.lines if line[0] in "Ll"]
         return len(self.stores) <= 1 and not inductors
 
     @property
     def whole_state(self) -> list[str]:
         """The node of a lone capacitor to ground, if the initial parameter does nothing but charge it."""
-        only_charges = not any("{" in _OWN_START.sub("", line) for line in self.flat.lines if not _is_start(line))
+        only_charges = not any("{" in _OWN_START.sub("", line) for line in self.lines if not _is_start(line))
         if not (self.has_one_state and self.stores and only_charges and "0" in self.stores[0].nodes):
             return []
         return [node for node in self.stores[0].nodes if node != "0"]
@@ -82,7 +93,7 @@ class Cell:
 
         Each holds its store's first voltage, plus that of the node `reference` if there is one.
         """
-        lines = [line for line in self.flat.lines if not (_is_capacitor(line) or _is_start(line))]
+        lines = [line for line in self.lines if not (_is_capacitor(line) or _is_start(line))]
         for k, store in enumerate(self.stores):
             first, second = store.nodes
             lines.append(f"Vheld{k} {first} {f'held{k}' if reference else second} dc {{{store.start}}}")
@@ -104,7 +115,8 @@ def read_cell(device: Subcircuit) -> Cell:
 def _with_start_set(block: Block, device: Subcircuit) -> Cell | None:
     """If one ic= or .ic alone fixes the state, a parameter takes its place. `initial_range` is then in volts."""
     flat = block.flatten()
-    fixed = [line for line in flat.lines if _is_start(line) or (_is_capacitor(line) and _OWN_START.search(line))]
+    felt = Cell(block, flat, "").lines
+    fixed = [line for line in felt if _is_start(line) or (_is_capacitor(line) and _OWN_START.search(line))]
     if len(fixed) != 1:
         return None
     card = re.sub(r"((?: ic|\))=)\S+", rf"\1{{{START}}}", fixed[0], flags=re.IGNORECASE)
@@ -113,6 +125,16 @@ def _with_start_set(block: Block, device: Subcircuit) -> Cell | None:
     lines = tuple(card if line == fixed[0] else line for line in flat.lines)
     flat = replace(flat, lines=lines, varying={START: volts}, notes=(*flat.notes, note))
     return Cell(block, flat, "its initial voltage")
+
+
+def _names(line: str) -> set[str]:
+    """All the nodes and elements that a card may name, and more."""
+    return set(re.split(r"[\s(),=\[\]]+", line.lower())) - {"0", ""}
+
+
+def _acted_on(line: str) -> set[str]:
+    """A card's own name, and the nodes through which its current flows."""
+    return _names(" ".join(line.split()[:3]) if line[0].upper() in "BCEFGHILRV" else line)
 
 
 def _is_capacitor(line: str) -> bool:

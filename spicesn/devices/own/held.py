@@ -20,6 +20,7 @@ from spicesn.spice.deck import Deck, Readings
 from spicesn.spice.ngspice import Ngspice
 
 STOPPED = 1e-6  # of the rate at an end
+OVERRUNS = np.array([STATE_SLACK, 4e-5, 2e-4])  # of a state, past an end
 SHIFT = 1e-4  # of a state, for a derivative
 NUDGES = np.geomspace(1e-18, 1e3, 43)  # volts on a capacitor whose scale is not known
 
@@ -43,15 +44,25 @@ class HeldDevice:
         """(state, volts, [current, dx/dt]), for a device with one store or none."""
         if not self._cell.stores:
             return self.still(states, volts)
-        ends = np.flatnonzero((states == 0) | (states == 1))
-        outward = 2 * states[ends] - 1
-        every = np.append(states, states[ends] + outward * STATE_SLACK)
-        readings = self._read(every, volts)
-        rates = readings["charging"].T / self._coulombs(every)[:, None]
-        # A stop may lie just past an end, as a steep sigmoid's does. Natively the state stops at the end itself.
-        at_end, past_end = (outward[:, None] * rate for rate in (rates[ends], rates[len(states) :]))
-        rates[ends] = np.where((at_end > 0) & (past_end <= STOPPED * at_end), 0, rates[ends])
-        return np.stack([readings["amps"].T, rates], axis=-1)[: len(states)]
+        values = self._free(states, volts)
+        for end in np.flatnonzero((states == 0) | (states == 1)):
+            values[end, self._stops_just_past(states[end], volts, values[end]), 1] = 0
+        return values
+
+    def _free(self, states: Floats, volts: Floats) -> Floats:
+        readings = self._read(states, volts)
+        return np.stack([readings["amps"].T, readings["charging"].T / self._coulombs(states)[:, None]], axis=-1)
+
+    def _stops_just_past(self, end: float, volts: Floats, at_end: Floats) -> np.ndarray:
+        """(volts,). A steep sigmoid lets the state run a little past its end. Natively it stops at the end itself."""
+        outward, (amps, rates) = 2 * end - 1, at_end.T
+        leaving = outward * rates > 0
+        if not leaving.any():  # and past its range a device may have no meaning
+            return leaving
+        past_amps, past_rates = np.moveaxis(self._free(end + outward * OVERRUNS, volts), -1, 0)
+        stopped = outward * past_rates <= STOPPED * outward * rates
+        alike = abs(past_amps - amps) <= TOLERANCE * abs(amps)
+        return leaving & (stopped[0] | (stopped & alike).any(axis=0))
 
     def _coulombs(self, states: Floats) -> Floats:
         """On the capacitor, for each unit of the state."""

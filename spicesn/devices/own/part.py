@@ -14,7 +14,7 @@ from spicesn.devices.part import DevicePart
 from spicesn.devices.ranges import within_measured
 from spicesn.devices.subcircuit import Subcircuit
 from spicesn.devices.tables import Tables
-from spicesn.spice.bench import Conditions, UserBlock
+from spicesn.spice.bench import Conditions, UnmodelledError, UserBlock
 from spicesn.spice.expressions import number
 
 READ_MARGIN = 1.5  # noise and offsets take a cell past the read voltage
@@ -23,6 +23,7 @@ READ_MARGIN = 1.5  # noise and offsets take a cell past the read voltage
 class OwnDevice(DevicePart):
     state_slack = 5e-3  # its stated range may stop just short of its real one
     start_slack = 1e-7  # its initial range has no more
+    may_break_down = True
 
     def __init__(self, keys: Subcircuit, conditions: Conditions) -> None:
         self._keys, self._conditions = keys, conditions
@@ -62,7 +63,12 @@ class OwnDevice(DevicePart):
                 " hidden one, so the state that a pulse leaves cannot be set again through device.initial. Use"
                 ' programming.method = "direct".'
             )
-        return moving_tables(self._measured, self._conditions.programming_voltage)
+        try:
+            return moving_tables(self._measured, self._conditions.programming_voltage)
+        except UnmodelledError as error:
+            raise UnmodelledError(
+                f'{error} Pulses always run natively, so set programming.method = "direct".'
+            ) from None
 
     def definition(self, varied: bool, read_noise: bool) -> Sequence[str]:
         moving = wrapper.memristor(self._cell, varied, read_noise)

@@ -1,7 +1,7 @@
 """Tables of a device's current and rate, with panels halved until they follow it.
 
-The panels of each axis are found along a few lines of the other. Points that the tables were not made from then test
-the whole plane, and the lines through the worst of them join the next round.
+The panels of each axis are found along a few lines of the other, until other lines add few more. Points that the tables
+were not made from then test the whole plane, and the lines through the worst of them are those of the next round.
 """
 
 from collections.abc import Callable
@@ -22,8 +22,10 @@ NEGLIGIBLE = np.array([1e-18, 1e-13])  # amps, and states a second
 LEAK = 1e-11  # states a second: ten times what the usual 1 Tohm across a capacitor of 1 F takes
 FINEST = 2.0**-20  # of an axis. A panel that is so narrow holds a jump, and becomes a ramp.
 MOST_PANELS = 400
-MOST_POINTS = 600_000
-ROUNDS = 4
+MOST_POINTS = 400_000
+ROUNDS = 5
+LINES = 6  # along each axis, in a round after the first
+SETTLED = 1.1  # the most by which new lines may multiply the panels
 FIRST_STATES = np.array([0, 0.03, 0.21, 0.47, 0.76, 0.98, 1])
 FIRST_VOLTS = np.array([-1, -0.61, -0.23, -0.04, 0.04, 0.23, 0.61, 1])  # of the reach
 
@@ -38,20 +40,25 @@ def tabulate(sample: Sampler, reach: float) -> Tables:
     volt_edges: Floats = reach * np.linspace(-1, 1, 5)
     state_lines, volt_lines = FIRST_STATES, reach * FIRST_VOLTS
     for attempt in range(ROUNDS):
+        earlier = len(state_edges) + len(volt_edges)
         state_edges = _refined(state_edges, _state_misfits(sample, volt_lines))
         volt_edges = _refined(volt_edges, _volt_misfits(sample, state_lines))
         if DEGREE**2 * len(state_edges) * len(volt_edges) > MOST_POINTS:
             break
+        rng = np.random.default_rng(attempt)
+        states, volts = _test_points(state_edges, rng), _test_points(volt_edges, rng)
+        if len(state_edges) + len(volt_edges) > SETTLED * earlier:  # lines cost far less than the plane
+            state_lines, volt_lines = np.append(rng.choice(states, LINES), [0, 1]), rng.choice(volts, LINES)
+            continue
         values = sample(points_of(state_edges), points_of(volt_edges))
         values = _with_ramps(_with_ramps(values, state_edges).swapaxes(0, 1), volt_edges).swapaxes(0, 1)
-        states, volts = (_test_points(edges, attempt) for edges in (state_edges, volt_edges))
         errors = abs(interpolated(state_edges, volt_edges, values, states, volts) - sample(states, volts))
         sizes = _panel_sizes(values)[np.ix_(panel_of(state_edges, states), panel_of(volt_edges, volts))]
         misfits = (errors / _allowed(sizes, sizes.max(axis=0), TEST_TOLERANCE)).max(axis=-1)
         if misfits.max() <= 1:
             return _tables(state_edges, volt_edges, values)
-        state_lines = np.union1d(state_lines, states[_worst(misfits.max(axis=1))])
-        volt_lines = np.union1d(volt_lines, volts[_worst(misfits.max(axis=0))])
+        state_lines = states[np.argsort(misfits.max(axis=1))[-LINES:]]
+        volt_lines = volts[np.argsort(misfits.max(axis=0))[-LINES:]]
     raise MisfitError(
         f"within +-{reach:g} V its current or its rate bends too sharply for a table, as it does at a threshold"
         " that moves with the state."
@@ -113,9 +120,9 @@ def _with_ramps(values: Floats, edges: Floats) -> Floats:
     return values
 
 
-def _test_points(edges: Floats, seed: int) -> Floats:
+def _test_points(edges: Floats, rng: np.random.Generator) -> Floats:
     """One at random in each panel, and more in the wide ones."""
-    rng, widths = np.random.default_rng(seed), np.diff(edges)
+    widths = np.diff(edges)
     points = np.append(edges[:-1] + widths * rng.random(len(widths)), rng.uniform(edges[0], edges[-1], 64))
     return np.sort(points[_is_smooth(widths, edges)[panel_of(edges, points)]])
 
@@ -124,11 +131,6 @@ def _panel_sizes(values: Floats) -> Floats:
     """(state panel, volt panel, quantity)."""
     panels = sliding_window_view(abs(values), (DEGREE + 1, DEGREE + 1), axis=(0, 1))
     return panels[::DEGREE, ::DEGREE].max(axis=(-2, -1))
-
-
-def _worst(misfits: Floats) -> np.ndarray:
-    worst = np.argsort(misfits)[-4:]
-    return worst[misfits[worst] > 1]
 
 
 def _tables(state_edges: Floats, volt_edges: Floats, values: Floats) -> Tables:

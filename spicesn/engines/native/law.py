@@ -20,6 +20,10 @@ from spicesn.devices.tables import Tables
 from spicesn.engines.native import lookup
 
 TABLES_KEY = 0  # all tables share one kernel
+OUT_OF_TABLES = (
+    "A device left the range over which it was measured. Widen device.initial_range if the model holds there; else give"
+    " it a window, or drive it less."
+)
 Parameters = tuple[Any, ...]  # the values of the equations' symbols, or the `Tables`
 
 _SOURCES: dict[int, str] = {}
@@ -35,6 +39,7 @@ class Law:
     key: int  # a hash of the generated source
     parameters: Parameters
     ohmic: bool
+    out_of_range: str = ""  # what to say of a state that leaves [0, 1], if not the usual
 
 
 def law_of(device: DevicePart) -> Law:
@@ -44,7 +49,7 @@ def law_of(device: DevicePart) -> Law:
 
 def law_from(model: Model) -> Law:
     if isinstance(model, Tables):
-        return Law(TABLES_KEY, model, model.ohmic)
+        return Law(TABLES_KEY, model, model.ohmic, OUT_OF_TABLES)
     key, ohmic = _generate(model.current, model.rate, tuple(model.values), model.sticks_at_its_ends)
     return Law(key, tuple(map(float, model.values.values())), ohmic)
 

@@ -68,7 +68,10 @@ def sample_pulses(experiment: Experiment, chip: Chip) -> list[Pulse]:
 
 
 def _replay(ngspice: Ngspice, device: DevicePart, pulse: Pulse, level: int) -> Attempt[PulseAgreement]:
-    difference = pulse_device(ngspice, device, pulse.volts, pulse.seconds, pulse.before, level) - pulse.after
+    state = pulse_device(ngspice, device, pulse.volts, pulse.seconds, pulse.before, level)
+    if abs(state - 0.5) <= 0.5 + device.state_slack:  # write-and-verify takes a state just past an end for that end
+        state = min(max(state, 0.0), 1.0)
+    difference = state - pulse.after
     finding = PulseAgreement(
         pulses=1, error=abs(difference), worst=str(pulse), tolerance=TOLERANCE, ngspice=ngspice.version
     )
