@@ -7,12 +7,13 @@ from functools import cache
 import numpy as np
 
 from spicesn.base.compiling import inner
+from spicesn.base.errors import StateRangeError
 from spicesn.base.types import Floats
 from spicesn.devices.model import STATE_SLACK
 from spicesn.devices.part import DevicePart
 from spicesn.engines.native.array import MAX_SUBSTEPS, OK, OUT_OF_RANGE, TOO_FAST
 from spicesn.engines.native.engine import failure
-from spicesn.engines.native.law import Law, compile_for, evaluate, law_of
+from spicesn.engines.native.law import Law, Parameters, compile_for, evaluate, law_from
 
 TOLERANCE = 1e-9
 
@@ -21,7 +22,8 @@ def trace_device(
     device: DevicePart, times: Floats, volts: Floats, state: float, tolerance: float = TOLERANCE
 ) -> Floats:
     """(point, 2): one device's current and state under a voltage that is linear between the given points."""
-    return trace_law(law_of(device), times, np.asarray(volts)[None], np.array([state]), tolerance)[0]
+    law = law_from(device.model_up_to(float(np.abs(volts).max())))
+    return trace_law(law, times, np.asarray(volts)[None], np.array([state]), tolerance)[0]
 
 
 def trace_law(law: Law, times: Floats, volts: Floats, states: Floats, tolerance: float = TOLERANCE) -> Floats:
@@ -29,14 +31,14 @@ def trace_law(law: Law, times: Floats, volts: Floats, states: Floats, tolerance:
     samples = np.empty((*volts.shape, 2))
     arrays = (np.array(values, dtype=float, order="C") for values in (times, volts, states))
     if status := _tracer(law.key)(law.parameters, *arrays, tolerance, samples):
-        raise failure(status)
+        raise StateRangeError(law.out_of_range) if status == OUT_OF_RANGE else failure(status)
     return samples
 
 
 @inner
 def _follow_ramp(
     key: int,
-    parameters: tuple[float, ...],
+    parameters: Parameters,
     state: float,
     volts: float,
     end_volts: float,
@@ -73,7 +75,7 @@ def _follow_ramp(
 @cache
 def _tracer(key: int) -> Callable[..., int]:
     def trace(
-        parameters: tuple[float, ...], times: Floats, volts: Floats, states: Floats, tolerance: float, samples: Floats
+        parameters: Parameters, times: Floats, volts: Floats, states: Floats, tolerance: float, samples: Floats
     ) -> int:
         for device in range(len(states)):
             state, drive = states[device], volts[device]
