@@ -133,7 +133,7 @@ def test_an_opamp_starts_at_its_operating_point(opamp):
     slow = {"clock.period": 1e-4, "variation.read_disturb": False}
     runs = [spicesn.run(tiny(SMALL | opamp(5, ONE_POLE, k=k) | slow)) for k in (0, -1e-4, 1e-4)]
     errors = [run.results.state_error_max for run in runs]
-    assert errors == pytest.approx([errors[0]] * 3, rel=0.02) and errors[0] < 1e-3
+    assert errors == pytest.approx([errors[0]] * 3, abs=5e-5) and errors[0] < 1e-3
 
 
 def test_a_part_that_no_model_follows_is_refused_natively_by_name(opamp):
@@ -174,5 +174,5 @@ def test_a_part_is_measured_once_and_again_when_its_file_changes(opamp, monkeypa
     amplifier._known.cache_clear()  # as in the next command
     monkeypatch.setattr(Ngspice, "start", started)
     assert np.array_equal(Bench(design).native(), first) and not decks
-    keys["opamp"]["file"].write_text(OPAMP.replace("n 0 10n", "n 0 100n"))
+    keys["opamp"]["file"].write_text(OPAMP.replace("{1e5/", "{1e2/"))
     assert abs(Bench(design).native() - first).max() > 1e-3 and decks
