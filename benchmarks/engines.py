@@ -54,7 +54,7 @@ def ngspice_against_textbook() -> Iterator[Row]:
             fast, slow = alternate(closed_loop(experiment, 300, engine), textbook, rounds=4)
         errors = f"state error {abs(ours - ideal).max():.0e} against {abs(theirs - ideal).max():.0e}"
         figures = f"{seconds(fast)} against {seconds(slow)}: **{slow / fast:.0f}×**; {errors}"
-        yield Row(f"ngspice engine against the textbook deck, {neurons} neurons", figures, "25×", slow >= 25 * fast)
+        yield Row(f"ngspice engine against the textbook deck, {neurons} neurons", figures, "50×", slow >= 50 * fast)
 
 
 def against_reservoirpy() -> Iterator[Row]:

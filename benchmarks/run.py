@@ -19,6 +19,7 @@ import commands  # noqa: E402
 import engines  # noqa: E402
 import every_job  # noqa: E402
 import forecasts  # noqa: E402
+import own_parts  # noqa: E402
 import random_designs  # noqa: E402
 
 from spicesn.spice.ngspice import Ngspice  # noqa: E402
@@ -41,6 +42,11 @@ SECTIONS = {
         " neurons of fan-in 20. The native engine and `Crossbar` use every core; `Crossbar`'s time includes its"
         " set-up. On a shared virtual machine these ratios move by up to a third from one run to the next.",
         [engines.ngspice_against_textbook, engines.against_reservoirpy, engines.scaling, engines.against_badcrossbar],
+    ),
+    "Your own parts": (
+        "The memristor and the op-amp are in `benchmarks/parts`, and the neuron is that of the preset"
+        " `transistor-neuron`. ngspice takes its longest time steps, and the two engines are timed in turn.",
+        [own_parts.own_steps, own_parts.own_yield],
     ),
     "Commands": (
         "Wall time, and the peak of the resident memory of all the command's processes together. Virtual machines"

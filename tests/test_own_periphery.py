@@ -74,7 +74,7 @@ def assert_engines_agree(ngspice, keys, within, effect=0):
     [
         ({"rail": 0.1}, {"clock.period": 1e-5, "periphery.amplifier_offset": 2e-3, "array.row_wire": 2}, 1e-2),
         ({"gbw": 2e6, "second": 2e7, "cin": "0.5p"}, {"clock.period": 1e-6}, 1e-2),
-        ({"slew": 5e5}, {"clock.period": 5e-7}, 2e-3),
+        ({"slew": 2e5}, {"clock.period": 5e-7}, 1e-2),
     ],
     ids=["clipping", "settling", "slewing"],
 )

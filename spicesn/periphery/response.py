@@ -5,10 +5,11 @@
 
 `left` is what remains of a step after half a period. It is a line where the block settles linearly, and bends where it
 slews, so it is exact for one pole at any slew rate. The echoes add further poles, and `trail` is how far those keep the
-output behind while it slews. The lag's memory stops at `limits`, as a block's does when it clips.
+output behind while it slews. The lag's memory stops at `limits`, as a block's does when it clips. It also
+leaks, since an op-amp's gain is finite: that adds up while it slews.
 
-The sag is how far an amplifier's input leaves the virtual ground, which its load turns
-into lost current. That is Kirchhoff's law, so one curve serves every load.
+The sag is how far an amplifier's input leaves the virtual ground, which its load turns into lost current. That is
+Kirchhoff's law, so one curve serves every load.
 """
 
 from typing import NamedTuple
@@ -33,6 +34,7 @@ class Response(NamedTuple):
     left: Floats  # (instance, [front, back, trail], size)
     echoes: Floats  # (instance, lag, echo)
     limits: Floats  # (instance, 2), of the front lag
+    leaks: Floats  # (instance,): the share of its memory that the front lag loses in half a period
 
     def at_rest(self, instances: int) -> Floats:
         """The history of blocks that have had no drive: (instance, lag, [last value, its last moves])."""
@@ -44,7 +46,7 @@ class Response(NamedTuple):
 def settled(drives: Floats, outputs: Floats, sags: Floats | None = None, loads: Floats | None = None) -> Response:
     """Of a block that follows its static curve."""
     curve = (drives, outputs, 0 * drives if sags is None else sags, np.zeros(1) if loads is None else loads)
-    lags = (np.empty(0), np.empty((1, 3, 0)), np.zeros((1, 2, ECHOES)), np.zeros((1, 2)))
+    lags = (np.empty(0), np.empty((1, 3, 0)), np.zeros((1, 2, ECHOES)), np.zeros((1, 2)), np.zeros(1))
     return Response(*(np.ascontiguousarray(values, float) for values in (*curve, *lags)))
 
 
@@ -66,7 +68,8 @@ def _between(places: Floats, shifts: Floats, scale: float, values: Floats, at: f
 @inner
 def _lag(response: Response, row: int, which: int, target: float, history: Floats) -> float:
     steps, echoes = response.steps, response.echoes[row, which]
-    step = target - history[0]
+    leak = response.leaks[row] if which == FRONT else 0.0
+    step = target - (1 - leak) * history[0]
     value = kept = target - _between(steps, steps, 0.0, response.left[row, which], step)
     for j in range(ECHOES):
         value = kept = value - echoes[j] * history[1 + j]

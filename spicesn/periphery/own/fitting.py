@@ -51,11 +51,11 @@ class LagFit:
 
     @cached_property
     def _sizes(self) -> list[int]:
-        """Of the parameters' groups: each lag's slew, spline and echoes; the trail's sizes and spline; the limits."""
-        return [SLEW, self.coefficients, ECHOES] * 2 + [3, self.coefficients, 2]
+        """Of the parameters' groups: each lag's slew, spline and echoes; the trail's sizes, spline; leak; limits."""
+        return [SLEW, self.coefficients, ECHOES] * 2 + [3, self.coefficients, 1, 2]
 
     def _response(self, parameters: Floats) -> Response:
-        *lags, trail_sizes, trail_spline, limits = np.split(parameters, np.cumsum(self._sizes[:-1]))
+        *lags, trail_sizes, trail_spline, leaks, limits = np.split(parameters, np.cumsum(self._sizes[:-1]))
         slews, splines, echoes = lags[0::3], lags[1::3], lags[2::3]
         left = [_left_by_one_pole(self._steps, slew) for slew in slews]
         rising = self._steps > 0
@@ -65,14 +65,14 @@ class LagFit:
             + [*splines, trail_spline] @ self._basis
         )
         return self.static._replace(
-            steps=self._steps, left=curves[None], echoes=np.array([echoes]), limits=limits[None]
+            steps=self._steps, left=curves[None], echoes=np.array([echoes]), limits=limits[None], leaks=leaks
         )
 
     def _descend(self, start: Floats, lags: list[int]) -> tuple[float, Floats]:
         """The cost and the parameters, with only these lags free."""
         from scipy.optimize import least_squares
 
-        free = np.repeat([FRONT in lags] * 3 + [BACK in lags] * 3 + [FRONT in lags] * 3, self._sizes)
+        free = np.repeat([FRONT in lags] * 3 + [BACK in lags] * 3 + [FRONT in lags] * 4, self._sizes)
 
         def whole(values: Floats) -> Floats:
             parameters = start.copy()

@@ -39,7 +39,7 @@ class Lags:
         weights = BarycentricInterpolator(np.log1p(self.loads), np.eye(len(self.loads)), rng=0)(np.log1p(loads))
         between = {
             name: np.tensordot(weights, [getattr(each, name)[0] for each in self.fitted], 1)
-            for name in ("left", "echoes", "limits")
+            for name in ("left", "echoes", "limits", "leaks")
         }
         return self.static(loads)._replace(steps=self.fitted[0].steps, **between)
 
