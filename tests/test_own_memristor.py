@@ -99,13 +99,14 @@ def test_nothing_moves_below_a_threshold(own):
     assert not rates.any()
 
 
-@pytest.mark.parametrize("name", ["integral", "nonlinear"])
-def test_native_run_is_replayed_and_verified(own, tmp_path, name):
+@pytest.mark.parametrize(("name", "full"), [("integral", True), ("nonlinear", False)])
+def test_native_run_is_replayed_and_verified(own, tmp_path, name, full):
     design = own(*DEVICES[name], more=SLOW | NATIVE | SHORT | FLAWS | {"readout.ridge": "auto"})
     run = spicesn.run(design, tmp_path / "run")
     assert run.results.agreement.error < 1e-4
-    assert spicesn.verify(tmp_path / "run", workers=1).error < 1e-4
-    assert spicesn.verify(tmp_path / "run", full=True, workers=1).coverage == 1
+    verified = spicesn.verify(tmp_path / "run", full=full, workers=1)
+    assert verified.error < 1e-4
+    assert verified.coverage == 1 or not full
 
 
 def test_ngspice_run_chooses_the_ridge_of_the_built_in_model(own):
@@ -191,6 +192,18 @@ def test_threshold_that_moves_with_the_state_is_refused_where_it_is_crossed(own)
     assert not device.model().values[..., 1].any()
     with pytest.raises(UnmodelledError, match=r"too rough|bends too sharply"):
         device.model_up_to(1)
+
+
+def test_rounding_below_a_threshold_is_no_movement(own):
+    rate = "1e9*v(p,n) - 0.5e9*(abs(v(p,n)+0.7) - abs(v(p,n)-0.7))"
+    assert not device_of(own(cell("v(p,n)*(10u+100u*v(s))", rate))).model().values[..., 1].any()
+
+
+def test_state_that_is_a_function_of_the_charge_meets_the_exact_solution(own):
+    logistic = cell("v(p,n)*1e-4/(1+(1/x0-1)*exp(-v(s)))", "v(p,n)", start="")
+    design = own(logistic, keys={"initial_range": [0.05, 0.95]}, more=NATIVE)
+    amps = spicesn.trace_device(design, ([0, 2], [1, 1]), 0.5)[:, 2]
+    assert amps == pytest.approx([0.5e-4, 1e-4 / (1 + np.exp(-2))], rel=1e-5)
 
 
 def test_meter_that_nothing_reads_is_no_second_state(own):

@@ -4,6 +4,7 @@ So the rate is read outright, with no time step and no difference of two states,
 """
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -21,8 +22,8 @@ from spicesn.spice.ngspice import Ngspice
 
 STOPPED = 1e-6  # of the rate at an end
 OVERRUNS = np.array([STATE_SLACK, 4e-5, 2e-4])  # of a state, past an end
-SHIFT = 1e-4  # of a state, for a derivative
-NUDGES = np.geomspace(1e-18, 1e3, 43)  # volts on a capacitor whose scale is not known
+SHIFT = 1e-6  # of a state, for a derivative
+NUDGES = np.geomspace(1e-21, 1, 22)  # volts on a capacitor whose scale is not known
 
 
 class HeldDevice:
@@ -51,7 +52,8 @@ class HeldDevice:
 
     def _free(self, states: Floats, volts: Floats) -> Floats:
         readings = self._read(states, volts)
-        return np.stack([readings["amps"].T, readings["charging"].T / self._coulombs(states)[:, None]], axis=-1)
+        rates = readings["charging"] / self._farads * self._state_per_volt(states)
+        return np.stack([readings["amps"].T, rates.T], axis=-1)
 
     def _stops_just_past(self, end: float, volts: Floats, at_end: Floats) -> np.ndarray:
         """(volts,). A steep sigmoid lets the state run a little past its end. Natively it stops at the end itself."""
@@ -64,10 +66,6 @@ class HeldDevice:
         alike = abs(past_amps - amps) <= TOLERANCE * abs(amps)
         return leaving & (stopped[0] | (stopped & alike).any(axis=0))
 
-    def _coulombs(self, states: Floats) -> Floats:
-        """On the capacitor, for each unit of the state."""
-        return self._farads * self._store_volts(states, 1)
-
     @cached_property
     def _farads(self) -> float:
         card = self._cell.stores[0].card
@@ -78,23 +76,26 @@ class HeldDevice:
             raise UnmodelledError.of(self._cell.block, "the capacitor that holds its state is not constant.") from None
 
     @cached_property
-    def _store_volts(self) -> CubicSpline:
-        """Against the state, but for a constant."""
-        if self._measured.restorable:
-            sign = 1 if self._cell.stores[0].nodes[1] == "0" else -1
-            volts = self._read(STATES, np.zeros(1), node=self._cell.whole_state[0])["node"][0]
-            return CubicSpline(STATES, sign * volts)
-        return CubicSpline([0, 1], [0, self._volts_for_a_shift() / SHIFT])
+    def _state_per_volt(self) -> Callable[[Floats], Floats]:
+        """dx / d(the capacitor's voltage), against the state."""
+        if not self._measured.restorable:
+            return self._effect_of_a_nudge()
+        sign = 1 if self._cell.stores[0].nodes[1] == "0" else -1
+        volts = self._read(STATES, np.zeros(1), node=self._cell.whole_state[0])["node"][0]
+        slope = CubicSpline(STATES, sign * volts).derivative()
+        return lambda states: 1 / slope(states)
 
-    def _volts_for_a_shift(self) -> float:
-        """Where the capacitor holds only the change of the state: what on it changes the current as `SHIFT` does."""
-        volts = self._measured.conditions.read_voltage
-        lower, higher = self._read(0.5 + SHIFT * np.array([-1, 1]), np.array([volts]))["amps"][0]
+    def _effect_of_a_nudge(self) -> CubicSpline:
+        """Where the capacitor holds only what has changed since the start: the shift that has the same current."""
+        states, volts = STATES.clip(SHIFT, 1 - SHIFT), np.full(2, self._measured.conditions.read_voltage)
+        lower, higher = (self._read(states + shift, volts[:1])["amps"][0] for shift in (-SHIFT, SHIFT))
+        telling = abs(higher - lower) > 1e-4 * SHIFT * abs(higher)  # a flat end is not
+        shifted = (higher - lower)[telling]
         for nudge in NUDGES:  # from below, since a large one may take the device where it cannot be simulated
-            below, above = self._read(np.array([0.5]), np.full(2, volts), np.array([-nudge, nudge]))["amps"][:, 0]
-            if abs(above - below) > abs(higher - lower) / 4:
-                return nudge * (higher - lower) / (above - below)
-        return np.inf
+            below, above = self._read(states[telling], volts, np.array([-nudge, nudge]))["amps"]
+            if np.median(abs(shares := (above - below) / shifted)) > 0.1:
+                break
+        return CubicSpline(states[telling], shares * SHIFT / nudge)
 
     def _read(self, states: Floats, volts: Floats, nudges: Floats | None = None, node: str = "") -> Readings:
         """Each (volts, state): the `amps` through the device, those `charging` its store, and the volts of a `node`."""

@@ -11,19 +11,22 @@ from spicesn.devices.tables import Tables
 from spicesn.spice.bench import UnmodelledError
 from spicesn.spice.ngspice import Ngspice
 
-LONGEST_DRIVE = 1e3  # seconds
+LONGEST_DRIVE = 100.0  # seconds
+LONGEST_STILLNESS = 1e5  # seconds; ngspice takes no time step longer than about a minute
 STILL_PERIODS = 100_000
 SEVERAL_STATES = "it has several states, and a table follows only one."
 
 
 def reading_tables(measured: Calibrated, reach: float) -> Tables:
     """For an array, where a state that no table follows does no harm if it stands still."""
-    try:
-        return moving_tables(measured, reach)
-    except UnmodelledError:
-        if measured.restorable:
-            raise
-    return _required(measured, _scored(measured, reach, still=True))
+    if not measured.cell.has_one_state:
+        return _required(measured, _scored(measured, reach, still=True))
+    moving = _scored(measured, reach, still=False)
+    if isinstance(moving, str) and not measured.restorable:
+        still = _scored(measured, reach, still=True)
+        if isinstance(still, Tables):
+            return still
+    return _required(measured, moving)
 
 
 def moving_tables(measured: Calibrated, reach: float) -> Tables:
@@ -50,7 +53,7 @@ def _required(measured: Calibrated, found: Tables | str) -> Tables:
 @lru_cache(maxsize=32)
 def _scored(measured: Calibrated, reach: float, still: bool) -> Tables | str:
     """Or the reason why there are none, which is remembered too."""
-    longest = min(STILL_PERIODS * measured.conditions.period, 100 * LONGEST_DRIVE) if still else LONGEST_DRIVE
+    longest = min(STILL_PERIODS * measured.conditions.period, LONGEST_STILLNESS) if still else LONGEST_DRIVE
     with Ngspice() as ngspice:
         held = HeldDevice(ngspice, measured)
         try:
@@ -69,5 +72,5 @@ def _scored(measured: Calibrated, reach: float, still: bool) -> Tables | str:
     missed = f"by {error:.1e}, against a limit of {TOLERANCE:g}."
     if still:
         reading = f"reading at up to {reach:g} V for {longest:g} s"
-        return f"it has several states or a hidden one, and {reading} moves it {missed}"
+        return f"it has several states, and {reading} moves it {missed}"
     return f"under test drives within +-{reach:g} V, tables of its current and its rate miss it {missed}"

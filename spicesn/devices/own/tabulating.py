@@ -36,6 +36,7 @@ class MisfitError(Exception):
 
 def tabulate(sample: Sampler, reach: float) -> Tables:
     """For voltages within +- reach. A kink at 0 V is usual, and half a pulse is applied, so those are edges."""
+    sample = _without_rounding(sample, reach)
     state_edges: Floats = np.linspace(0, 1, 5)
     volt_edges: Floats = reach * np.linspace(-1, 1, 5)
     state_lines, volt_lines = FIRST_STATES, reach * FIRST_VOLTS
@@ -63,6 +64,19 @@ def tabulate(sample: Sampler, reach: float) -> Tables:
         f"within +-{reach:g} V its current or its rate bends too sharply for a table, as it does at a threshold"
         " that moves with the state."
     )
+
+
+def _without_rounding(sample: Sampler, reach: float) -> Sampler:
+    """Below a threshold, a rate may be the difference of two large terms. What rounding leaves of it counts as zero."""
+    volts = reach * np.random.default_rng(0).uniform(-1, 1, 64)
+    rates, again = (sample(FIRST_STATES, volts * jitter)[..., 1] for jitter in (1, 1 + 1e-12))
+    rounding = 10 * abs(rates - again)[abs(rates - again) > 0.01 * abs(rates)].max(initial=0)
+
+    def cleaned(states: Floats, volts: Floats) -> Floats:
+        values = sample(states, volts)
+        return np.where(abs(values) < [0, rounding], 0, values)
+
+    return cleaned
 
 
 Misfits = Callable[[Floats], Floats]
