@@ -35,8 +35,7 @@ THRESHOLD = cell(
 )
 # A kink at 0 V, and a sixth more current at the read voltage than a resistor's.
 NONLINEAR = cell("(v(p,n)>0 ? 1 : 0.8)*(2u+40u*v(s))*sinh(10*v(p,n))", "sinh(20*v(p,n))*(v(p,n)>0 ? 1-v(s) : v(s))")
-# Its conductance follows the voltage of a diode.
-HOT = cell("v(p,n)*(0.1+v(s))*1e-4*v(d)", "0", more="I1 0 d 1m\nD1 d 0 diode\n.model diode D(Is=1e-14 Eg=1 Xti=0)")
+HOT = cell("v(p,n)*(0.1+v(s))*1e-4*exp((temper-27)/50)", "0")
 HARD_STOP = """.subckt cell p n params: r0=900
 .func gate(y)={1/(1+exp(-y*1e4))}
 Gcell p n value={v(p,n)/(10*v(s))}
@@ -44,11 +43,6 @@ Gstate 0 s value={-2e6*gate(v(p,n)-1)*gate(v(s)-200)+2e6*gate(-1-v(p,n))*gate(10
 Cstate s 0 1 ic={r0}
 .ends
 """
-
-
-def diode_volts(celsius):
-    kelvin = celsius + 273.15
-    return 8.617333e-5 * kelvin * np.log(1e-3 / 1e-14) + 1 - kelvin / 300.15
 
 
 def two_states(threshold):
@@ -222,7 +216,7 @@ def test_state_that_leaves_the_tables_is_an_error(own):
 def test_temperature_reaches_the_subcircuit(own, engine):
     design = own(HOT, more={"engine": engine, "variation.temperature": 85})
     amps = spicesn.trace_device(design, ([0, 1], [0.1, 1]), 0.3)[:, 2]
-    assert amps == pytest.approx(diode_volts(85) * np.array([4e-6, 4e-5]), rel=1e-5)
+    assert amps == pytest.approx(np.exp(58 / 50) * np.array([4e-6, 4e-5]), rel=1e-5)
 
 
 @pytest.mark.parametrize("engine", ["native", "ngspice"])

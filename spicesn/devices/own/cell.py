@@ -101,8 +101,8 @@ class Cell:
         return lines
 
 
-def read_cell(device: Subcircuit) -> Cell:
-    block = read_block(device)
+def read_cell(device: Subcircuit, celsius: float) -> Cell:
+    block = read_block(device, celsius)
     try:
         return Cell(block, block.flatten(device.setting(STATES)), device.initial)
     except InputError as error:

@@ -40,14 +40,14 @@ def calibration(device: Subcircuit, conditions: Conditions) -> Calibrated:
 
 @lru_cache(maxsize=8)
 def _calibration(device: Subcircuit, digest: str, conditions: Conditions) -> Calibrated:
-    cell = _cell(device, digest)
+    cell = _cell(device, digest, conditions.celsius)
     with Ngspice() as ngspice:
         return _calibrate(ngspice, device, cell, conditions)
 
 
 @lru_cache(maxsize=8)
-def _cell(device: Subcircuit, _digest: str) -> Cell:
-    return read_cell(device)
+def _cell(device: Subcircuit, _digest: str, celsius: float) -> Cell:
+    return read_cell(device, celsius)
 
 
 def require_programmed(measured: Calibrated, states: Floats) -> None:
