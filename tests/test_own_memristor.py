@@ -122,7 +122,7 @@ def test_replay_catches_a_wrong_table(own, monkeypatch, error):
 def test_voltage_beyond_the_tables_is_an_error(own, flaws):
     bench = Bench(own(NONLINEAR, more=flaws))
     bench.noise[10] = 3
-    with pytest.raises(SimulationError):
+    with pytest.raises(SimulationError, match="beyond those at which the device was measured"):
         bench.native()
 
 
@@ -217,6 +217,14 @@ def test_temperature_reaches_the_subcircuit(own, engine):
     design = own(HOT, more={"engine": engine, "variation.temperature": 85})
     amps = spicesn.trace_device(design, ([0, 1], [0.1, 1]), 0.3)[:, 2]
     assert amps == pytest.approx(np.exp(58 / 50) * np.array([4e-6, 4e-5]), rel=1e-5)
+
+
+def test_chip_is_programmed_at_27_degrees_and_read_at_its_own(ngspice, own):
+    hot = Bench(own(HOT, more={"variation.temperature": 85}))
+    cells = hot.chip.cells
+    assert hot.chip.conductance(cells.states) == pytest.approx(np.exp(58 / 50) * cells.target, rel=1e-5)
+    assert hot.native() == pytest.approx(hot.ngspice(ngspice), abs=1e-5)
+    assert abs(hot.native() - hot.ideal()).max() > 0.1
 
 
 @pytest.mark.parametrize("engine", ["native", "ngspice"])

@@ -122,7 +122,7 @@ class Chip:
 
 
 def build_chip(design: Design, parts: Parts, network: Network, writer: Writer | None = None) -> Chip:
-    array, device, die = design.array, parts.device, Die(design.seed, design.die)
+    array, device, die = design.array, parts.programmed_device, Die(design.seed, design.die)
     mapping = map_weights(network.weights, array, programmable_levels(device, design.variation), network.switch_ratio)
     shapes = array_shape(network.neurons), array_shape(array.tile)
     layout = Layout(*crosspoints(mapping, network.neurons, array), *shapes, array.row_wire, array.column_wire)
@@ -131,6 +131,7 @@ def build_chip(design: Design, parts: Parts, network: Network, writer: Writer | 
     cells = writer(cells, layout, device, design) if writer else write_directly(cells, device)
     cells = aged(relaxed(cells, device, design), device, design)
     cells = replace(cells, gain=warmed(cells, design), stuck=cells.stuck | (not design.variation.read_disturb))
+    device = parts.device  # from here on, at the chip's temperature
     if network.switch_ratio != 1:
         device = switching(design.device, network.threshold * design.clock.read_voltage, network.switch_ratio)
 

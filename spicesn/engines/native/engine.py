@@ -21,9 +21,14 @@ from spicesn.engines.native.wiring import aligned
 THREADED_FROM = 4000  # devices; with fewer, waking a second thread costs more than it saves
 
 
-def failure(status: int) -> SimulationError:
+def failure(status: int, out_of_range: str = "") -> SimulationError:
     if status == array.OUT_OF_RANGE:
-        return StateRangeError()
+        return StateRangeError(out_of_range)
+    if status == array.BEYOND_TABLES:
+        return SimulationError(
+            "The voltage across a cell went beyond those at which the device was measured. Lower the noise and the"
+            " offsets, so that states stay near +-1, or use --engine ngspice."
+        )
     if status == array.TOO_FAST:
         return SimulationError("A device switches too fast to be integrated. Lower the voltage across it.")
     return SimulationError("The currents in the wires did not converge. Lower the wire resistance or the tile size.")
@@ -40,7 +45,7 @@ class NativeEngine:
         self._packed = packed = pack(chip, start, law.ohmic, by_tile=probed)
         packed.devices.pace[:] *= acceleration
         self._slices = measured_slices(chip, start, packed.amplifier_places)
-        self._period = chip.period
+        self._period, self._out_of_range = chip.period, law.out_of_range
         droop = float(np.exp(-periphery.hold_droop * chip.period / 2))
         schedule = phases(chip)
         if probed and schedule[-1].level != droop:
@@ -94,7 +99,7 @@ class NativeEngine:
         assert states.flags.c_contiguous  # the kernel takes that on trust
         inputs, noise = np.ascontiguousarray(inputs, float), np.ascontiguousarray(noise, float)
         if status := self._run(*fluctuations, inputs, noise, states):
-            raise failure(status)
+            raise failure(status, self._out_of_range)
 
     @property
     def state(self) -> ChipState:

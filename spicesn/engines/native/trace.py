@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 
 from spicesn.base.compiling import inner
-from spicesn.base.errors import StateRangeError
 from spicesn.base.types import Floats
 from spicesn.devices.model import STATE_SLACK
 from spicesn.devices.part import DevicePart
@@ -31,7 +30,7 @@ def trace_law(law: Law, times: Floats, volts: Floats, states: Floats, tolerance:
     samples = np.empty((*volts.shape, 2))
     arrays = (np.array(values, dtype=float, order="C") for values in (times, volts, states))
     if status := _tracer(law.key)(law.parameters, *arrays, tolerance, samples):
-        raise StateRangeError(law.out_of_range) if status == OUT_OF_RANGE else failure(status)
+        raise failure(status, law.out_of_range)
     return samples
 
 

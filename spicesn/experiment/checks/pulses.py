@@ -8,7 +8,7 @@ import numpy as np
 
 from spicesn.base.units import format_quantity
 from spicesn.chip import Chip
-from spicesn.chip.parts import device_of
+from spicesn.chip.parts import programmed_device_of
 from spicesn.devices.part import DevicePart
 from spicesn.engines.native.programming import Pulses
 from spicesn.engines.ngspice.trace import pulse_device
@@ -41,9 +41,10 @@ def check_pulses(ngspice: Ngspice, experiment: Experiment, chip: Chip) -> PulseA
     findings, sample = [], sample_pulses(experiment, chip)
     if not sample:
         return None
+    device = programmed_device_of(experiment.design)
     for pulse in sample:
         with suppress(UnsettledError):
-            finding = refined(partial(_replay, ngspice, device_of(experiment.design), pulse), FIRST_LEVEL)
+            finding = refined(partial(_replay, ngspice, device, pulse), FIRST_LEVEL)
             findings.append(finding.required(ngspice.log()))
     nothing = PulseAgreement(pulses=0, error=0, worst="", tolerance=TOLERANCE, ngspice=ngspice.version)
     worst = max(findings, key=lambda finding: finding.error, default=nothing)
