@@ -10,6 +10,7 @@ from spicesn.base.errors import InputError, SimulationError
 from spicesn.chip.parts import device_of
 from spicesn.devices.own.part import OwnDevice
 from spicesn.spice.bench import UnmodelledError
+from spicesn.studies.chip_yield.page import summary
 
 SLOW = {"clock.period": 1e-3}  # enough for the devices to move
 NATIVE = {"engine": "native"}
@@ -162,6 +163,8 @@ def test_native_check_finds_what_the_equations_give(own):
 def test_several_states_have_a_model_while_reading_leaves_them_still(own):
     design = own(two_states(0.5), more=NATIVE | SHORT | FLAWS)
     assert spicesn.run(design).results.agreement.error < 1e-5
+    lenient = spicesn.load_design(design, {"spec.max_nrmse": 10})
+    assert "Decay with reads is not modelled" in str(summary(spicesn.chip_yield(lenient, chips=2, workers=1).results))
     with pytest.raises(UnmodelledError, match="several states"):
         spicesn.trace_device(design, ([0, 1], [0, 1]))
     with pytest.raises(UnmodelledError, match=r"cell in own.sub .* reading at up to 0.15 V .* moves it"):

@@ -64,8 +64,8 @@ def test_a_signal_that_nothing_can_learn_gives_no_yield(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"signal.target": "z", "spec.min_valid_steps": 30}, "infers its target"),
-        ({"signal.source": "narma10", "spec.min_valid_steps": 30}, "infers its target"),
+        ({"signal.target": "z", "spec.min_valid_steps": 30}, "cannot judge this .* task.*set spec.max_nrmse"),
+        ({"signal.source": "narma10", "spec.min_valid_steps": 30}, "cannot judge this .* task.*set spec.max_nrmse"),
         ({"spec.min_valid_steps": 0}, "would pass a dead chip"),
     ],
 )

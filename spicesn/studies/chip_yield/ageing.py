@@ -52,7 +52,7 @@ class TooFastError(Exception):
 
 
 def decays(design: Design, dies: int, criterion: Spec, runner: Runner) -> list[Decay]:
-    """One for each cause that moves this design's devices. Always on the native engine: ngspice cannot acceleration."""
+    """One for each cause that moves this design's devices. Always on the native engine: ngspice cannot accelerate."""
     variation = design.variation
     axes: dict[Cause, list[float]] = {
         "age": list(AGES) if variation.drift or variation.drift_spread else [],
@@ -99,7 +99,7 @@ def wear(design: Design, cause: Cause, amount: float) -> Worn:
 
 
 def _after_reads(experiment: Experiment, reads: float, steps: int = WEAR_STEPS) -> Floats:
-    """The device states after `reads` periods of true input, reached by hurrying the devices through `steps`."""
+    """The device states after `reads` periods of true input, reached by accelerating the devices through `steps`."""
     chip, inputs = _chip(experiment), experiment.task.inputs
     engine = NativeEngine(chip, chip.power_on, acceleration=reads / steps)
     stepper, before = experiment.begin(engine), _wear_marks(chip, chip.power_on.devices)
@@ -117,7 +117,7 @@ def _wear_marks(chip: Chip, states: Floats) -> Floats:
 
 
 def _read_counts(experiment: Experiment) -> list[float]:
-    """Zero, then each decade that fresh devices could be hurried to; nothing if reading moves no device."""
+    """Zero, then each decade that fresh devices could be accelerated to; nothing if reading moves no device."""
     try:
         move = abs(_after_reads(experiment, WEAR_STEPS) - _chip(experiment).cells.states).max() / WEAR_STEPS
     except StateRangeError:  # this die does not last even that long

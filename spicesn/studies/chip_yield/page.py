@@ -129,7 +129,11 @@ def _retraining(results: YieldResults) -> list[str]:
         return ["Decay with age and reads needs the native engine, which does not model this design."]
     sentences = [] if results.states_drift else ["Decay with age is not modelled: the design states no drift."]
     if not any(decay.cause == "reads" for decay in results.decays):
-        sentences.append("Reading does not move these devices in this design.")
+        sentences.append(
+            "Reading does not move these devices in this design."
+            if results.knows_every_state
+            else "Decay with reads is not modelled: the device has several states, or a hidden one."
+        )
     for decay in results.decays:
         amounts = [stage.amount for stage in decay.stages]
         if decay.holds_until is None:

@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 from spicesn.base.errors import SimulationError
+from spicesn.chip.parts import device_of
 from spicesn.design import Design, load_design
 from spicesn.design.effects import DIE_KEYS, value_of
 from spicesn.experiment import conduct, statistics, trials
@@ -45,6 +46,7 @@ class YieldResults(StudyResults, frozen=True):
     typical_die: int
     ideal: Score
     states_drift: bool
+    knows_every_state: bool  # of the device. If not, its model may hold still what long reading would move
     decays: list[Decay] | None  # None where the native engine cannot model the design
 
 
@@ -112,6 +114,7 @@ def _chip_yield(design: Design, chips: int, runner: Runner) -> Study[YieldResult
         typical_die=design.die + typical,
         ideal=reference,
         states_drift=bool(design.variation.drift or design.variation.drift_spread),
+        knows_every_state=device_of(design).restorable,
         decays=ageing,
     )
     rows = [

@@ -32,6 +32,7 @@ def corrections(run: Run) -> list[str]:
         "the native engine now integrates devices that move far to the third order": (
             design.engine == "native" and results.conductance_change_max > 0.01
         ),
+        "subcircuits are now read as ngspice reads them, and start at their operating point": results.subcircuits,
         "resampling no longer lets an input depend on a later sample": (
             any(note.startswith("Resampled") for note in results.signal.notes)
         ),
