@@ -99,21 +99,21 @@ def test_a_die_that_fails_to_simulate_is_counted_and_shown(tmp_path):
     assert f"die {failed[0]}: A device" in (tmp_path / "report.html").read_text()
 
 
-def test_hurried_reads_wear_a_chip_as_real_ones_do():
+def test_accelerated_reads_wear_a_chip_as_real_ones_do():
     experiment = Case(small({"clock.period": 1e-6})).experiment()
-    real, hurried = (ageing._after_reads(experiment, 44_000, steps) for steps in (44_000, 2200))
-    assert abs(hurried - real).max() < 0.02 * abs(real - experiment.chip.cells.states).max()
+    real, accelerated = (ageing._after_reads(experiment, 44_000, steps) for steps in (44_000, 2200))
+    assert abs(accelerated - real).max() < 0.02 * abs(real - experiment.chip.cells.states).max()
 
 
-def test_the_decay_ends_before_hurrying_would_be_wrong():
+def test_the_decay_ends_before_acceleration_would_be_wrong():
     design = small({"clock.period": 2e-8})
     experiment = Case(design).experiment()
     np.testing.assert_array_equal(experiment.trained_readout().weights, experiment.perform().readout.weights)
     (decay,) = spicesn.chip_yield(design, chips=1, workers=1).results.decays
     last, fresh = decay.stages[-1].amount, experiment.chip.cells.states
     assert last < ageing._read_counts(experiment)[-1]  # fresh devices promise more than worn ones keep
-    hurried, calmer = (ageing._after_reads(experiment, last, steps) for steps in (2000, 8000))
-    assert abs(hurried - calmer).max() < 0.1 * abs(calmer - fresh).max()
+    accelerated, calmer = (ageing._after_reads(experiment, last, steps) for steps in (2000, 8000))
+    assert abs(accelerated - calmer).max() < 0.1 * abs(calmer - fresh).max()
 
 
 def test_yield_runs_on_ngspice_too():

@@ -23,7 +23,7 @@ from spicesn.tasks.keys import Spec
 DIES = 5
 AGES = (0, 60, 3600, 86400, 30 * 86400, 365 * 86400, 3650 * 86400)  # seconds after training
 WEAR_STEPS = 2000
-LONGEST_MOVE = 0.002  # in one hurried step, of x and relative in conductance; past that, hurrying is no average
+LONGEST_MOVE = 0.002  # in one accelerated step, of x and relative in conductance; past that, acceleration is no average
 MOST_READS = 1e15
 
 Cause = Literal["age", "reads"]
