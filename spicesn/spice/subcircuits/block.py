@@ -13,10 +13,10 @@ from spicesn.spice.listing import load
 from spicesn.spice.subcircuits.cards import Card, read_cards
 from spicesn.spice.subcircuits.definitions import Definition, choose, names, nest, unknown_parameter
 from spicesn.spice.subcircuits.dialects import BEHAVIOURS, Correction, dialect
-from spicesn.spice.subcircuits.elements import read_options
 from spicesn.spice.subcircuits.expansion import INSTANCE, Netlist, expand, refusal
 from spicesn.spice.subcircuits.flat import Flat, Flattening, joined_nodes, pin_node, stores
 from spicesn.spice.subcircuits.keys import Imported
+from spicesn.spice.subcircuits.models import read_options
 
 SURVEY = (1 - np.cos(np.linspace(0, np.pi, 33))) / 2  # states at which to look for the values that vary
 

@@ -15,7 +15,7 @@ from spicesn.base.names import on_disk
 MAX_BYTES = 100_000_000  # of all files together
 MAX_FILES = 2000
 MAX_DEPTH = 10
-MAX_CARD = 100_000  # characters
+MAX_CARD = 1_000_000  # characters
 CLOCK_TICK = 2.0  # seconds: on the coarsest file systems, two edits this close may leave the same time stamp
 _COMMENT = re.compile(r"^\s*[*#$].*|;.*|\s(?:\$(?![gG]_|[nN]_?\d)|//).*")  # $G_ and $N_ begin the names of nodes
 _digests: dict[Path, tuple[dict[Path, object], str]] = {}

@@ -23,8 +23,8 @@ _SPELLINGS = {  # how ngspice wants what other simulators also take
     r"^([rcl]\S* \S+ \S+) (?:[rcl] ?= ?)(.*?)(?=( \w+ ?=(?!=).*)?$)": r"\1 {\2}",
     r"^(c\S* \S+ \S+) \{": r"\1 c={",  # or ngspice 39 takes a formula for the charge
     r"^([eg]\S* \S+ \S+) value ?=? ?\{": r"\1 value={",
-    r"^([eg]\S* \S+ \S+) table ?=? ?(\{.*?\}) ?=? ?": r"\1 table \2 = ",
     r"(?<![\w.])([a-z_]\w*) ?==": r"(\1)==",  # or 39 takes the end of gam==0 for a multiplier
+    r"^(d\S*(?: \S+){3}) (\{|[\d.]+(e[-+]?\d+)?[a-z]*(?!\S))": r"\1 area=\2",  # or it takes the model for a node
     r"^f(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bf\1 i=\3*i(\2)",
     r"^h(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bh\1 v=\3*i(\2)",
 }
@@ -64,6 +64,8 @@ class Correction:
 
     def _text(self, card: Card, owner: Definition) -> str:
         text = unicodedata.normalize("NFKC", card.text).replace("−", "-").replace("μ", "u")
+        if unclear := re.search(r"(?<![\w.])[\d.]+[^ -~Ω]", text):
+            raise card.error(f"{unclear[0]!r} is not a number. Write it like 4.7k or 1e-9")
         text = re.sub(r"[^ -~]", lambda letter: "ohm" if letter[0] == "Ω" else f"_{ord(letter[0])}", text)
         text = self._numbers(re.sub(r"'([^']*)'", r"{\1}", text), card.keyword[0]).lower()
         text = self._names(text, owner)
@@ -74,8 +76,11 @@ class Correction:
             text += ")" * (text.count("(") - text.count(")"))
         for pattern, spelling in _SPELLINGS.items():
             text = re.sub(pattern, spelling, text)
-        if card.keyword == ".ic":
-            text = re.sub(r"= ?(.*?)(?=,? v\(|$)", r"={\1}", text)
+        if table := re.fullmatch(r"([eg]\S* \S+ \S+) table ?=? ?(\{.*?\}) ?=?(.*)", text):  # ngspice rounds its corners
+            points = ",".join(re.findall(r"\{.*?\}|[^\s,()]+", table[3]))
+            text = f"{table[1]} value={{table({table[2]},{points})}}"
+        if text.startswith((".ic ", ".param ")):  # each value in one pair of braces
+            text = re.sub(r"(?<![=<>!])=(?!=) ?(.*?)(?=[ ,]+(\w+|v\([^()]*\)) ?=(?!=)|,?$)", r"={\1}", text)
         try:
             return _outer_braces_only(Formula(self._mode, self._functions, self._notes).corrected(text))
         except ValueError as error:
@@ -110,7 +115,7 @@ class Correction:
 
     def _elements(self, text: str, scope: Scope) -> list[str]:
         if text[0] in "bclv":
-            return _with_resistors(text)
+            return _with_parasitics(text)
         if text[0] == "x":
             *head, called = names(self._file.header.saying(text))
             multiplier = re.search(_OPTION.format("m"), text)
@@ -133,16 +138,19 @@ class Correction:
         return cards
 
 
-def _with_resistors(text: str) -> list[str]:
-    """LTspice's Rpar and Rser."""
-    parallel, series = (re.search(_OPTION.format(option), text) for option in ("rpar", "rser"))
-    if not (parallel or series):
+def _with_parasitics(text: str) -> list[str]:
+    """LTspice's Rser, Rpar and Cpar."""
+    pattern = _OPTION.format("(rser|rpar|cpar)")
+    if not (parasitics := re.findall(pattern, text)):
         return [text]
-    name, first, second, rest = re.sub(_OPTION.format("(?:rpar|rser)"), "", text).split(maxsplit=3)
-    resistors = [f"r{name}_rpar {first} {second} {{{parallel[1].strip('{}')}}}"] if parallel else []
-    if series:
-        resistors.append(f"r{name}_rser {name}_rser {second} {{{series[1].strip('{}')}}}")
-    return [f"{name} {first} {f'{name}_rser' if series else second} {rest}", *resistors]
+    name, first, second, rest = re.sub(pattern, "", text).split(maxsplit=3)
+    inner = f"{name}_rser" if "rser" in dict(parasitics) else second
+    added = [
+        f"{kind[0]}{name}_{kind} {inner if kind == 'rser' else first} {second} {{{size.strip('{}')}}}"
+        for kind, size in parasitics
+        if size != "0" or kind == "rser"
+    ]
+    return [f"{name} {first} {inner} {rest}", *added]
 
 
 def _outer_braces_only(text: str) -> str:

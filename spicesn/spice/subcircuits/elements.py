@@ -1,104 +1,56 @@
-"""Flat elements and models that plain ngspice, beside other files' lines, would simulate otherwise than meant."""
+"""Flat elements that ngspice would simulate wrongly or slowly, as their equivalents."""
 
 import re
 from collections.abc import Iterator
+from itertools import chain, combinations_with_replacement, count
 
 from spicesn.spice.subcircuits.cards import Card
-from spicesn.spice.subcircuits.formulas import NUMBER, plain_number
+from spicesn.spice.subcircuits.models import value_of
 
 LEAST_OHMS = 1e-3  # ngspice rounds a smaller resistor up to this
-BIN_SLACK = 1e-9  # metres, as ngspice allows
-_SCALED = {"l": 1, "w": 1, "pd": 1, "ps": 1, "ad": 2, "as": 2}  # the power of `.option scale` in each size
-_SCALED_IN_DIODE = {"l": 1, "w": 1, "pj": 1, "area": 2, "lm": 1, "lp": 1, "wm": 1, "wp": 1}  # at level 3 only
+CODE_MODELS = ("spice2poly", "pswitch", "aswitch")
 
 
-def value_of(text: str, key: str) -> str:
-    return found[1] if (found := re.search(rf" {key}=(\S+)", text)) else ""
-
-
-def _without(text: str, key: str) -> str:
-    return re.sub(rf" {key}=\S+", "", text)
-
-
-def _times(value: str, factor: float) -> str:
-    return f"{{{value.strip('{}')}*{factor:.15g}}}" if "{" in value else f"{float(value) * factor:.15g}"
-
-
-def read_options(settings: list[Card], notes: set[str]) -> dict[str, float]:
-    """`scale` and `tnom`. They hold for a whole deck, so here they go into the elements and models."""
-    options = {}
-    for card in settings:
-        text = re.sub(r" ?= ?", "=", card.text.lower().replace(".temp ", ".temp temp=").replace("==", "="))
-        for key, value in re.findall(r" (scale|scalm|tnom|temp|def[a-z]+)=(\S+)", text):
-            if not (number := NUMBER.fullmatch(value.lstrip("+-"))):
-                raise card.error(f"{key} must be a plain number. Write one")
-            options[key] = float(plain_number(number, False, notes)) * (-1 if value[0] == "-" else 1)
-            if key == "temp" and not 25 <= options[key] <= 27:
-                raise card.error(".temp belongs in the design, for all parts. Remove it, and set variation.temperature")
-            if key.startswith("def") or (key == "scalm" and options[key] != 1):
-                raise card.error(f"the option {key} is not supported. Write its effect into the values")
-        if card.keyword != ".global":
-            notes.add("Of the file's options, only scale and tnom apply. The temperature is the design's.")
-    return options
-
-
-def corrected_model(card: Card, options: dict[str, float], mode: str, notes: set[str]) -> Card:
-    text, kind = card.text, card.text.split()[2]
-    if kind == "d" and value_of(text, "isr") and not value_of(text, "nr"):
-        notes.add("A diode with ISR has NR = 2 unless it says otherwise.")
-        text += " nr=2"
-    if kind == "sidiode" and not value_of(text, "roff"):  # LTspice's ideal diode; ngspice's default would conduct
-        text += " roff=1e12"
-    if kind == "pwl":
-        notes.add("A TABLE is straight between its points.")
-        text = re.sub(r"input_domain=\S+", "input_domain=1e-9", text)
-    if kind == "sw" and mode == "ltspice" and value_of(text, "vh").startswith("-"):
-        raise card.error("ngspice has no smooth switch with a negative Vh. Use a VSWITCH model, or a B source")
-    if kind in ("res", "r", "c", "l") and mode != "ngspice":
-        text = _without(text, kind[0])
-    if "tnom" in options and not value_of(text, "tnom") and re.fullmatch(r"res|[rcld]|[np](pn|np|mos|jf)|vdmos", kind):
-        text += f" tnom={options['tnom']}"
-    return card.saying(_without(_without(text, "temp"), "dtemp"))
-
-
-def with_model(card: Card, model: Card | None, scale: float, mode: str) -> Card:
-    """The element, with what ngspice would ignore in its model or options."""
-    text, letter, settings = card.text, card.text[0], model.text if model else ""
-    for key in ("temp", "dtemp"):  # PSpice's T_ABS and T_REL_GLOBAL
-        if value_of(settings, key):
-            text += f" {key}={value_of(settings, key)}"
-    if letter in "rcl" and mode != "ngspice" and value_of(settings, letter):  # a factor there, a default in ngspice
-        text += f" scale={value_of(settings, letter)}"
-    if letter == "d" and value_of(settings, "level") == "3":
-        text += "" if re.search(r" (area|w)=", text) else " area=1"
-        sizes = _SCALED_IN_DIODE
+def without_code_model(card: Card, model: Card) -> Card:
+    """ngspice makes XSPICE devices of POLY and of smooth switches, and then shortens the whole deck's time steps."""
+    ports = re.fullmatch(
+        r"(\S+) %(\w+) (.*) %(\w+) (\S+) (\S+) \S+", " ".join(re.sub(r"[][()]", " ", card.text).split())
+    )
+    if not ports:
+        raise card.error("its nodes and controls do not pair. Correct them")
+    name, sensed, inputs, driven, plus, minus = ports.groups()
+    controls = [f"i({source})" for source in inputs.split()]
+    if sensed != "vnam":
+        controls = [f"v({first},{second})" for first, second in re.findall(r"(\S+) (\S+)", inputs)]
+    if "coef=" in model.text:
+        formula = _polynomial(controls, model.text.partition("coef=")[2].strip("[ ]").split())
     else:
-        sizes = _SCALED if letter in "mrc" else {}
-    for key, power in sizes.items():
-        if value_of(text, key):
-            text = f"{_without(text, key)} {key}={_times(value_of(text, key), scale**power)}"
-    return card.saying(text)
+        formula = f"v({plus},{minus})/{_switch_ohms(controls[0], model)}"
+    return card.saying(f"b{name} {plus} {minus} {'v' if driven == 'vd' else 'i'}={formula}")
 
 
-def choose_bin(card: Card, bins: dict[str, Card], scale: float) -> str:
-    """The one model of a binned family for this transistor, by its length and the width of one finger."""
-    try:
-        length = float(value_of(card.text, "l")) * scale
-        width = float(value_of(card.text, "w")) * scale / float(value_of(card.text, "nf") or 1)
-        edges = {
-            name: [float(value_of(model.text, key)) for key in ("lmin", "wmin", "lmax", "wmax")]
-            for name, model in bins.items()
-        }
-    except (ValueError, ZeroDivisionError):
-        raise card.error("a binned model needs fixed W and L, and its limits in each bin. Add them") from None
-    fitting = [
-        name
-        for name, (shortest, narrowest, longest, widest) in edges.items()
-        if shortest - BIN_SLACK < length < longest + BIN_SLACK and narrowest - BIN_SLACK < width < widest + BIN_SLACK
+def _polynomial(controls: list[str], coefficients: list[str]) -> str:
+    products = chain.from_iterable(combinations_with_replacement(controls, degree) for degree in count())
+    terms = zip(coefficients, products, strict=False)
+    return "+".join("*".join([f"({factor})", *product]) for factor, product in terms if factor != "0") or "0"
+
+
+def _switch_ohms(control: str, model: Card) -> str:
+    """Their logarithm is a cubic between off and on."""
+    on, off, closed, opened = (f"({value_of(model.text, key)})" for key in ("cntl_on", "cntl_off", "r_on", "r_off"))
+    share = f"min(max(({control}-{off})/({on}-{off}),0),1)"
+    return f"exp(ln({opened})+ln({closed}/{opened})*{share}*{share}*(3-2*{share}))"
+
+
+def diode_and_resistor(card: Card, ohms: str) -> list[Card]:
+    """Initial conditions cannot reach the node inside RS, so the junction would start with all the volts."""
+    name, anode, rest = card.text.split(maxsplit=2)
+    area, copies = (value_of(card.text, key).strip("{}") or "1" for key in ("area", "m"))
+    inner = f"{name[1:]}_junction"
+    return [
+        card.saying(f"r{inner} {anode} {inner} {{{ohms}/({area})/({copies})}}"),
+        card.saying(f"{name} {inner} {rest}"),
     ]
-    if not fitting:
-        raise card.error(f"its model has no bin for W = {width:g} m and L = {length:g} m. Check them and .option scale")
-    return max(fitting, key=edges.__getitem__)  # on an edge, the bin that begins there
 
 
 def small_resistor(card: Card, notes: set[str]) -> list[Card]:
@@ -121,7 +73,7 @@ def small_resistor(card: Card, notes: set[str]) -> list[Card]:
 def direct_sources(cards: list[Card]) -> Iterator[Card]:
     """ngspice makes two sources and a node of each VALUE. One B source is faster, and has a current's tolerance."""
     merged = ""
-    for card, following in zip(cards, [*cards[1:], cards[-1]], strict=True):
+    for card, following in zip(cards, [*cards[1:], *cards[-1:]], strict=True):
         outer = re.fullmatch(r"([eg])(\S* \S+ \S+) (\S+_int1) 0 1", card.text)
         inner = outer and re.fullmatch(rf"b\S* {re.escape(outer[3])} 0 v=(.*)", following.text)
         is_read = sum(card.keyword in other.text.split() for other in cards if other.text[0] in "fha") if inner else 0

@@ -21,7 +21,9 @@ DEGREE = 24
 ROUNDING = 1e-13
 _NUMBERED = re.compile(rf"{INSTANCE}(\d+)")
 _VALUE = re.compile(r"(-?\b\d\.\d{15}e[-+]\d+|-?\b(?:nan|inf)\b)")  # as ngspice writes what it has worked out
-_COMPLAINT = re.compile(r"(?im)^.*(error\b|undefined|mismatch|cannot|can't|unable|unknown|could not|too (few|many)).*$")
+_COMPLAINT = re.compile(
+    r"(?im)^.*(error\b|undefined|mismatch|cannot|can't|expected|unable|unknown|could not|too (few|many)).*$"
+)
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,7 @@ def _changes_shape(netlist: Netlist, names: Sequence[str]) -> InputError:
 
 def refusal(cards: Sequence[Card], log: str) -> InputError | None:
     """ngspice's first complaint about these cards, laid to the card that it is about if that can be known."""
+    log = log.partition("Copies=")[0]  # a summary follows
     if not (complaint := _COMPLAINT.search(log)):
         return None
     if undefined := re.search(r"Undefined (?:parameter|number) \[(\w+)\]", log):

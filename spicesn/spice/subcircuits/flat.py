@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from spicesn.base.types import Floats
-from spicesn.spice.subcircuits import elements
+from spicesn.spice.subcircuits import elements, models
 from spicesn.spice.subcircuits.cards import Card
 from spicesn.spice.subcircuits.expansion import INSTANCE
 from spicesn.spice.subcircuits.formulas import NUMBER, plain_number
@@ -37,6 +37,7 @@ class Flattening:
     def __init__(self, pins: dict[str, str], rails: set[str], options: dict[str, float], mode: str, notes: set[str]):
         self._pins, self._rails, self._options, self._mode, self._notes = pins, rails, options, mode, notes
         self._names: dict[str, str] = {}
+        self._elements: set[str] = set()
         self._models: dict[str, Card] = {}
         self._used_models: dict[str, Card] = {}
 
@@ -47,10 +48,10 @@ class Flattening:
                 first = self._models.setdefault(card.text.split()[1], card)
                 if first.text != card.text:
                     self._notes.add("Of models with the same name, the first was used.")
-        circuit = list(elements.direct_sources([card for card in tidy if card.keyword[0] != "."] or tidy))
+        circuit = list(elements.direct_sources([self._plain(card) for card in tidy if card.keyword[0] != "."]))
         self._require_supplied(circuit)
-        self._elements = {card.keyword: card.keyword[0] for card in circuit if card.keyword[0] != "."}
-        plain = [card for element in circuit if element.keyword[0] != "." for card in self._corrected(element)]
+        self._elements = {card.keyword for card in circuit}
+        plain = [card for element in circuit for card in self._corrected(element)]
         conditions = [
             card.saying(f".ic v({self._renamed(node)})={volts}")
             for card in tidy
@@ -58,6 +59,14 @@ class Flattening:
             for node, volts in re.findall(r"v\( ?([^\s()]+) ?\)=(\S+)", card.text)
         ]
         return [*plain, *self._used_models.values(), *conditions]
+
+    def _plain(self, card: Card) -> Card:
+        model = self._models.get(card.text.split()[-1]) if card.text[0] == "a" else None
+        return (
+            elements.without_code_model(card, model)
+            if model and model.text.split()[2] in elements.CODE_MODELS
+            else card
+        )
 
     def _tidied(self, text: str) -> str:
         text = re.sub(r" ?= ?", "=", text)
@@ -74,32 +83,34 @@ class Flattening:
         number = NUMBER.fullmatch(word.lstrip("+-"))
         return "-" * (word[0] == "-") + plain_number(number, atto, self._notes) if number else word
 
-    def _corrected(self, card: Card) -> Iterator[Card]:
-        words, scale, model = card.text.split(), self._options.get("scale", 1.0), None
-        letter = card.text[0]
-        for place in range(3, len(words)) if letter not in "bvi" else ():
-            is_value = letter in "rclefghk" and NUMBER.fullmatch(words[place]) and words[place][-1].isdigit()
-            if not (model or is_value or words[place] in self._rails) and (
-                name := self._model(card, words[place], scale)
-            ):
-                model, words[place] = self._models[name], self._name(f"model {name}")
-                plain = elements.corrected_model(model, self._options, self._mode, self._notes)
-                self._used_models[name] = model.saying(f".model {words[place]} {plain.text.split(maxsplit=2)[2]}")
-        if letter != "b":
-            words[3:] = [self._number(word.removeprefix("c=" * (letter == "c")), letter == "c") for word in words[3:]]
-        text = _WORD.sub(lambda word: self._renamed(word[0]), " ".join(words))
-        for piece in elements.small_resistor(
-            elements.with_model(card.saying(text), model, scale, self._mode), self._notes
-        ):
-            yield from elements.with_capacitors(piece, self._notes)
+    def _corrected(self, card: Card) -> list[Card]:
+        if card.text[0] == "b":
+            return elements.with_capacitors(card.saying(self._all_renamed(card.text)), self._notes)
+        letter, words, scale = card.text[0], card.text.split(), self._options.get("scale", 1.0)
+        place, model = self._model(card, scale)
+        if model:
+            words[place] = name = self._name(f"model {model.text.split()[1]}")
+            settings = models.corrected_model(model, self._options, self._mode, self._notes).text.split(maxsplit=2)[2]
+            self._used_models[name] = model.saying(f".model {name} {settings}")
+        words[3:] = [self._number(word.removeprefix("c="), atto=letter == "c") for word in words[3:]]
+        plain = models.with_model(card.saying(self._all_renamed(" ".join(words))), model, scale, self._mode)
+        if model and (ohms := models.series_ohms(model)):
+            return elements.diode_and_resistor(plain, ohms)
+        return elements.small_resistor(plain, self._notes)
 
-    def _model(self, card: Card, word: str, scale: float) -> str:
-        if word in self._models:
-            return word
-        if card.text[0] != "m":
-            return ""
-        bins = {name: model for name, model in self._models.items() if name.rpartition(".")[0] == word}
-        return elements.choose_bin(card, bins, scale) if bins else ""
+    def _model(self, card: Card, scale: float) -> tuple[int, Card | None]:
+        """Which word of the element names a model, and that model."""
+        for place, word in list(enumerate(card.text.split()))[3:]:
+            if card.text[0] in "efghikv" or word in self._rails or (card.text[0] in "rcl" and word[0].isdigit()):
+                continue
+            if word in self._models:
+                return place, self._models[word]
+            if bins := [model for name, model in self._models.items() if name.rpartition(".")[0] == word]:
+                return place, models.choose_bin(card, bins, scale)
+        return 0, None
+
+    def _all_renamed(self, text: str) -> str:
+        return _WORD.sub(lambda word: self._renamed(word[0]), text)
 
     def _renamed(self, word: str) -> str:
         if word in self._pins:
@@ -126,10 +137,8 @@ class Flattening:
 def joined_nodes(cards: list[Card]) -> list[str]:
     """The nodes that elements join. ngspice would put any other that a formula reads at 0 V."""
     wiring = (_PROBE.sub("", card.text).split()[1:] for card in cards if card.text[0] != ".")
-    models = {card.text.split()[1] for card in cards if card.keyword == ".model"}
-    nodes = dict.fromkeys(
-        word for words in wiring for word in words if _OWN_NODE.fullmatch(word) and word not in models
-    )
+    taken = {card.text.split()[1] for card in cards if card.keyword == ".model"}
+    nodes = dict.fromkeys(word for words in wiring for word in words if _OWN_NODE.fullmatch(word) and word not in taken)
     for card in cards:
         for node in _read_nodes(card):
             if node.startswith("u") and node not in nodes:

@@ -9,7 +9,7 @@ from spicesn.base.units import EXPONENTS
 NUMBER = re.compile(
     r"(?i)(?<![\w.])((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)(meg|mil|[tgkrmunpfa]?)(\d*)([a-z]*)(?![\w.])"
 )
-MAX_TEXT = 200_000  # of one card, once it is rewritten
+MAX_TEXT = 1_000_000  # of one card, once it is rewritten
 _GROUP = re.compile(r"(?:(?<![\w.])([a-z_]\w*)( ?))?\(([^(){}]*)\)|\{([^(){}]*)\}")
 _ATOM = r"(?:§\d+§|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?[a-z]*|[a-z_]\w*)"  # §7§ stands for a group in brackets
 _POWER = re.compile(rf"(?<![\w.])({_ATOM}) ?(\*\*|\^) ?([-+]? ?{_ATOM})( ?(?:\*\*|\^))?")
