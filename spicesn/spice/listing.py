@@ -1,7 +1,7 @@
 """A netlist as ngspice expands it: flat, with its parameters and functions worked out.
 
 `listing runnable` would cut each card at 4,095 characters, less than a BSIM4 model, and put 1 for any value that
-depends on the temperature. The listing that `ngdebug` writes is whole, and says from which line each card came.
+depends on the temperature. The listing that `ngdebug` writes is the same one, but whole.
 """
 
 import os

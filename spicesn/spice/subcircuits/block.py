@@ -14,7 +14,7 @@ from spicesn.spice.subcircuits.cards import Card, read_cards
 from spicesn.spice.subcircuits.definitions import Definition, choose, names, nest, unknown_parameter
 from spicesn.spice.subcircuits.dialects import BEHAVIOURS, Correction, dialect
 from spicesn.spice.subcircuits.expansion import INSTANCE, Netlist, expand, refusal
-from spicesn.spice.subcircuits.flat import Flat, Flattening, joined_nodes, pin_node, stores
+from spicesn.spice.subcircuits.flat import Flat, Flattening, joined_nodes, pin_node
 from spicesn.spice.subcircuits.keys import Imported
 from spicesn.spice.subcircuits.models import read_options
 
@@ -67,7 +67,8 @@ class Block:
         nodes = tuple(node for node in joined_nodes(cards) if node.startswith("u"))
         _require_loadable(tuple(cards), tuple(expansion.values))
         lines = tuple(card.text[0].upper() + card.text[1:] for card in cards)
-        return Flat(lines, nodes, tuple(stores(cards)), expansion.values, tuple(sorted(notes)))
+        stores = tuple(tuple(line.split()[1:3]) for line in lines if line[0] in "CL")
+        return Flat(lines, nodes, stores, expansion.values, tuple(sorted(notes)))
 
 
 def _around(values: Floats) -> Floats:

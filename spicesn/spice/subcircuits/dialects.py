@@ -25,6 +25,7 @@ _SPELLINGS = {  # how ngspice wants what other simulators also take
     r"^([eg]\S* \S+ \S+) value ?=? ?\{": r"\1 value={",
     r"(?<![\w.])([a-z_]\w*) ?==": r"(\1)==",  # or 39 takes the end of gam==0 for a multiplier
     r"^(d\S*(?: \S+){3}) (\{|[\d.]+(e[-+]?\d+)?[a-z]*(?!\S))": r"\1 area=\2",  # or it takes the model for a node
+    r"^(\.model \S+ iswitch\b(?!.*\bioff\b).*?) ion\b": r"\1 ioff=0 ion",  # or 39 crashes
     r"^f(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bf\1 i=\3*i(\2)",
     r"^h(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bh\1 v=\3*i(\2)",
 }
@@ -81,6 +82,8 @@ class Correction:
             text = f"{table[1]} value={{table({table[2]},{points})}}"
         if text.startswith((".ic ", ".param ")):  # each value in one pair of braces
             text = re.sub(r"(?<![=<>!])=(?!=) ?(.*?)(?=[ ,]+(\w+|v\([^()]*\)) ?=(?!=)|,?$)", r"={\1}", text)
+        if re.match(r"[cl]\S* \S+ \S+ (c=)?\{[^}]*\b([vi] ?\(|time\b|temper\b).* ic ?=", text):
+            raise card.error("ngspice would drop the initial condition of a value that changes. Use .ic")
         try:
             return _outer_braces_only(Formula(self._mode, self._functions, self._notes).corrected(text))
         except ValueError as error:

@@ -93,7 +93,8 @@ def with_capacitors(card: Card, notes: set[str]) -> list[Card]:
         if start[1:] or re.search(r"\b[vi]\(|\btime\b", "".join(start)) or (start and call[1] == "ddt"):
             raise card.error(f"{call[1]}() has too many arguments, or a start that is not constant. Correct it")
         if call[1] == "ddt":
-            added += [f"b{node} {node} 0 v={argument}", f"c{node} {node} 0 1e-12"]
+            beside = text.split()[2]  # as the parasitic that it is: a capacitor to ground would pass for a state
+            added += [f"b{node} {node} {beside} v={argument}", f"c{node} {node} {beside} 1e-12"]
             result = f"(-1e12*i(b{node}))"
         else:
             initial = "{" + re.sub(r"[{} ]", "", start[0]) + "}" if start else "0"

@@ -1,7 +1,6 @@
 """From ngspice's listing of one subcircuit to lines that can stand beside those of any other."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from spicesn.base.types import Floats
@@ -76,7 +75,9 @@ class Flattening:
             head, _, formula = text.partition("=")
             formula = re.sub(r" (?!(tc[12]|m|d?temp|reciproc\w+)=[^=])", "", formula)
             return head + "=" + re.sub(r"\d\.\d{10}e[-+]\d+", lambda number: f"{float(number[0]):.11g}", formula)
-        text = re.sub(r"=(\{.*?\}|\(.*?\)(?= \w+=|$))", lambda formula: formula[0].replace(" ", ""), text)
+        text = re.sub(
+            r"=([^=]*\btemper\b[^=]*?)(?= \w+=|$)", lambda formula: f"={{{formula[1].replace(' ', '')}}}", text
+        )
         return re.sub(r"=(\S+)", lambda value: "=" + self._number(value[1], False), text)
 
     def _number(self, word: str, atto: bool) -> str:
@@ -140,18 +141,7 @@ def joined_nodes(cards: list[Card]) -> list[str]:
     taken = {card.text.split()[1] for card in cards if card.keyword == ".model"}
     nodes = dict.fromkeys(word for words in wiring for word in words if _OWN_NODE.fullmatch(word) and word not in taken)
     for card in cards:
-        for node in _read_nodes(card):
+        for node in ",".join(_PROBE.findall(card.text)).split(","):
             if node.startswith("u") and node not in nodes:
                 raise card.error(f"no element is joined to the node {node.partition('_')[2]}. Check its spelling")
     return list(nodes)
-
-
-def stores(cards: list[Card]) -> Iterator[tuple[str, ...]]:
-    for before, card in zip([cards[-1], *cards], cards, strict=False):
-        if card.text[0] in "cl":
-            is_derivative = re.search(r"_ddt\d+$", card.keyword)  # it holds the volts of the nodes that it reads
-            yield tuple(_read_nodes(before) if is_derivative and _read_nodes(before) else card.text.split()[1:3])
-
-
-def _read_nodes(card: Card) -> list[str]:
-    return [node.strip() for nodes in _PROBE.findall(card.text) for node in nodes.split(",")]

@@ -113,8 +113,14 @@ class Formula:
 
     def _operators(self, text: str) -> str:
         text = self._powers(text)
-        if self._mode == "ltspice" and re.search(r"[&|]", text):  # there, true is above 0.5
-            return re.sub(r"[^&|?:]+", lambda operand: _truth(operand, text), text)
+        if "?" in text:  # ngspice 39 overlooks a function that follows ? or :
+            return re.sub(r"[^?:]+", lambda part: f"({self._logic(part[0])})", text)
+        return self._logic(text)
+
+    def _logic(self, text: str) -> str:
+        """In LTspice, true is above 0.5."""
+        if self._mode == "ltspice" and re.search(r"[&|]", text):
+            return re.sub(r"[^&|]+", r"((\g<0>)>0.5)", text)
         return text
 
     def _powers(self, text: str) -> str:
@@ -139,8 +145,3 @@ class Formula:
             return f"abs({base})**{exponent}"
         self._notes.add("An odd power of a negative number keeps its sign.")
         return f"(abs({base})+1e-300)**({exponent})*spicesn_sign({base},{exponent})"
-
-
-def _truth(operand: re.Match[str], text: str) -> str:
-    neighbours = text[operand.start() - 1 : operand.start()] + text[operand.end() : operand.end() + 1]
-    return f"(({operand[0]})>0.5)" if set(neighbours) & set("&|") else operand[0]
