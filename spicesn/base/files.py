@@ -3,10 +3,12 @@
 import os
 from pathlib import Path
 
-from bs4 import UnicodeDammit
+import chardet
 
 from spicesn.base.errors import InputError
 from spicesn.base.names import on_disk
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")  # LTspice writes no byte-order mark
 
 
 def is_file(path: Path) -> bool:
@@ -26,5 +28,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def read_text(path: Path, limit: int) -> str:
     """The text of a file of at most `limit` bytes, with plain line ends."""
-    text = UnicodeDammit(read_bytes(path, limit), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    data = read_bytes(path, limit).rstrip(b"\x1a")  # DOS padded the end of a file with these
+    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=limit)["encoding"]
+    if not encoding:
+        raise InputError(f"{path} is not a text file. Save it as plain text, or a table as CSV, .xlsx or .npy.")
+    return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
