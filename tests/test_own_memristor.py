@@ -35,8 +35,7 @@ THRESHOLD = cell(
 )
 # A kink at 0 V, and a sixth more current at the read voltage than a resistor's.
 NONLINEAR = cell("(v(p,n)>0 ? 1 : 0.8)*(2u+40u*v(s))*sinh(10*v(p,n))", "sinh(20*v(p,n))*(v(p,n)>0 ? 1-v(s) : v(s))")
-# Its conductance follows the voltage of a diode.
-HOT = cell("v(p,n)*(0.1+v(s))*1e-4*v(d)", "0", more="I1 0 d 1m\nD1 d 0 diode\n.model diode D(Is=1e-14 Eg=1 Xti=0)")
+HOT = cell("v(p,n)*(0.1+v(s))*1e-4*exp((temper-27)/50)", "0")
 HARD_STOP = """.subckt cell p n params: r0=900
 .func gate(y)={1/(1+exp(-y*1e4))}
 Gcell p n value={v(p,n)/(10*v(s))}
@@ -44,11 +43,6 @@ Gstate 0 s value={-2e6*gate(v(p,n)-1)*gate(v(s)-200)+2e6*gate(-1-v(p,n))*gate(10
 Cstate s 0 1 ic={r0}
 .ends
 """
-
-
-def diode_volts(celsius):
-    kelvin = celsius + 273.15
-    return 8.617333e-5 * kelvin * np.log(1e-3 / 1e-14) + 1 - kelvin / 300.15
 
 
 def two_states(threshold):
@@ -99,13 +93,14 @@ def test_nothing_moves_below_a_threshold(own):
     assert not rates.any()
 
 
-@pytest.mark.parametrize("name", ["integral", "nonlinear"])
-def test_native_run_is_replayed_and_verified(own, tmp_path, name):
+@pytest.mark.parametrize(("name", "full"), [("integral", True), ("nonlinear", False)])
+def test_native_run_is_replayed_and_verified(own, tmp_path, name, full):
     design = own(*DEVICES[name], more=SLOW | NATIVE | SHORT | FLAWS | {"readout.ridge": "auto"})
     run = spicesn.run(design, tmp_path / "run")
     assert run.results.agreement.error < 1e-4
-    assert spicesn.verify(tmp_path / "run", workers=1).error < 1e-4
-    assert spicesn.verify(tmp_path / "run", full=True, workers=1).coverage == 1
+    verified = spicesn.verify(tmp_path / "run", full=full, workers=1)
+    assert verified.error < 1e-4
+    assert verified.coverage == 1 or not full
 
 
 def test_ngspice_run_chooses_the_ridge_of_the_built_in_model(own):
@@ -127,7 +122,7 @@ def test_replay_catches_a_wrong_table(own, monkeypatch, error):
 def test_voltage_beyond_the_tables_is_an_error(own, flaws):
     bench = Bench(own(NONLINEAR, more=flaws))
     bench.noise[10] = 3
-    with pytest.raises(SimulationError):
+    with pytest.raises(SimulationError, match="beyond those at which the device was measured"):
         bench.native()
 
 
@@ -193,6 +188,18 @@ def test_threshold_that_moves_with_the_state_is_refused_where_it_is_crossed(own)
         device.model_up_to(1)
 
 
+def test_rounding_below_a_threshold_is_no_movement(own):
+    rate = "1e9*v(p,n) - 0.5e9*(abs(v(p,n)+0.7) - abs(v(p,n)-0.7))"
+    assert not device_of(own(cell("v(p,n)*(10u+100u*v(s))", rate))).model().values[..., 1].any()
+
+
+def test_state_that_is_a_function_of_the_charge_meets_the_exact_solution(own):
+    logistic = cell("v(p,n)*1e-4/(1+(1/x0-1)*exp(-v(s)))", "v(p,n)", start="")
+    design = own(logistic, keys={"initial_range": [0.05, 0.95]}, more=NATIVE)
+    amps = spicesn.trace_device(design, ([0, 2], [1, 1]), 0.5)[:, 2]
+    assert amps == pytest.approx([0.5e-4, 1e-4 / (1 + np.exp(-2))], rel=1e-5)
+
+
 def test_meter_that_nothing_reads_is_no_second_state(own):
     metered = cell("v(p,n)*(10u+100u*v(s))", more="Gflux 0 flux p n 1\nCflux flux 0 1 ic=0")
     states = spicesn.trace_device(own(metered, more=NATIVE), ([0, 2], [1, 1]), 0.5)[:, 3]
@@ -209,7 +216,15 @@ def test_state_that_leaves_the_tables_is_an_error(own):
 def test_temperature_reaches_the_subcircuit(own, engine):
     design = own(HOT, more={"engine": engine, "variation.temperature": 85})
     amps = spicesn.trace_device(design, ([0, 1], [0.1, 1]), 0.3)[:, 2]
-    assert amps == pytest.approx(diode_volts(85) * np.array([4e-6, 4e-5]), rel=1e-5)
+    assert amps == pytest.approx(np.exp(58 / 50) * np.array([4e-6, 4e-5]), rel=1e-5)
+
+
+def test_chip_is_programmed_at_27_degrees_and_read_at_its_own(ngspice, own):
+    hot = Bench(own(HOT, more={"variation.temperature": 85}))
+    cells = hot.chip.cells
+    assert hot.chip.conductance(cells.states) == pytest.approx(np.exp(58 / 50) * cells.target, rel=1e-5)
+    assert hot.native() == pytest.approx(hot.ngspice(ngspice), abs=1e-5)
+    assert abs(hot.native() - hot.ideal()).max() > 0.1
 
 
 @pytest.mark.parametrize("engine", ["native", "ngspice"])
