@@ -11,7 +11,7 @@ from spicesn.base.errors import InputError
 from spicesn.base.types import Floats
 from spicesn.spice.listing import load
 from spicesn.spice.subcircuits.cards import Card, read_cards
-from spicesn.spice.subcircuits.definitions import Definition, choose, names, nest, unknown_parameter
+from spicesn.spice.subcircuits.definitions import Definition, choose, global_nodes, nest, unknown_parameter
 from spicesn.spice.subcircuits.dialects import BEHAVIOURS, Correction, dialect
 from spicesn.spice.subcircuits.expansion import INSTANCE, Netlist, expand, refusal
 from spicesn.spice.subcircuits.flat import Flat, Flattening, joined_nodes, pin_node
@@ -105,10 +105,8 @@ def read_block(section: Imported, celsius: float | None = None) -> Block:
     cards = correction.cards()
     if section.mode == "auto" and mode != "ngspice":
         _require_plain_levels(cards)
-    rails = {node for card in settings if card.keyword == ".global" for node in names(card)[1:]}
-    rails |= {node for card in cards for node in re.findall(r"(?<=[ ,(])\w+!(?=[ ,)]|$)", card.text)}
-    rails -= {"0", "gnd", "gnd!"}
-    first = [f".global {' '.join(sorted(rails))}"] * bool(rails) + [f".option scale={options.get('scale', 1)}"]
+    rails = global_nodes(settings, (word for card in cards for word in re.split(r"[ ,()]", card.text)))
+    first = [*(f".global {rail}" for rail in sorted(rails)), f".option scale={options.get('scale', 1)}"]
     parameters = {name: correction.parameter(name) for name in definition.parameters}
     nodes = [pin if pin in rails else f"#.pin.{k}" for k, pin in enumerate(pins)]
     given = [f"{parameters.get(name, name)}={value!r}" for name, value in section.given.items()]

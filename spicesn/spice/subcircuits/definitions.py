@@ -105,10 +105,11 @@ def choose(file: Definition, name: str, notes: set[str]) -> tuple[Definition, li
     children = {name: child for name, child in file.children.items() if child in used}
     inner = [card for child in children.values() for card in child.all_cards()]
     settings = [card for card in [*file.cards, *inner] if card.keyword in _SETTINGS]
-    rails = {node for card in settings if card.keyword == ".global" for node in names(card)[1:]} | {"0", "gnd"}
+    named = {word for card in inner if card.keyword != ".model" for word in _WORD.findall(card.text.lower())}
+    rails = global_nodes(settings, named) & named - set(children[name].pins)
     chosen = Definition(file.header, children=children)
     for card in file.cards:
-        is_supply = card.keyword[0] == "v" and all(node in rails or node[-1] == "!" for node in names(card)[1:3])
+        is_supply = card.keyword[0] == "v" and not rails.isdisjoint(names(card)[1:3])
         if card in used or is_supply or card.keyword in (*_BRANCHES, ".nested"):
             chosen.cards.append(card)
         elif card.keyword in (".alter", ".hdl", ".osdi"):
@@ -122,6 +123,12 @@ def choose(file: Definition, name: str, notes: set[str]) -> tuple[Definition, li
             _check(card)
     _count(children[name], ChainMap(children), {}, depth=0)
     return chosen, settings
+
+
+def global_nodes(settings: list[Card], words: Iterable[str]) -> set[str]:
+    """Those declared so, and those of the `words` that end in !. Ground is not one."""
+    declared = {node for card in settings if card.keyword == ".global" for node in names(card)[1:]}
+    return (declared | {word for word in words if re.fullmatch(r"\w+!", word)}) - {"0", "gnd", "gnd!"}
 
 
 def _used(file: Definition, name: str) -> set[Card | Definition]:
@@ -156,11 +163,13 @@ def _check(card: Card) -> None:
         raise card.error(f"this type of model is not supported. Use one of {_MODELS}")
     if card.keyword[0] in "vi" and re.search(
         r"(?i)^(\S+ ){3}.*\b(pulse|sine?|pwl|exp|sffm|am|trnoise|trrandom|external|\w*file)\b",
-        re.sub(r"\{.*\}", "", card.text),
+        re.sub(r"\{.*\}|'.*'", "", card.text),
     ):
         raise card.error("only a constant source is supported. Write one that changes as a B source of time")
     if card.keyword[0] in "begfh" and re.search(r"(?i)\b(laplace|freq|chebyshev) ?[={(]", card.text):
         raise card.error("a source in the frequency domain is not supported. Build its poles from R and C")
+    if card.keyword == ".ic" and not re.fullmatch(r"(?i)\.ic( ?,? ?v\([^(),]+\) ?=(?:(?!\b[vi] ?\().)*+)+", card.text):
+        raise card.error("an .ic takes only V(node)=value. Correct it, or put ic= on the element")
     if re.search(r'["\\`\x00]', card.text):
         raise card.error('a card may hold no ", ` or backslash. Remove it, and continue a card with +')
 

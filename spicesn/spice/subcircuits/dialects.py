@@ -1,7 +1,6 @@
 """Which dialect a file is in, and the cards that ngspice would misread even in its mode for that dialect."""
 
 import re
-import unicodedata
 from collections import ChainMap
 
 from spicesn.spice.subcircuits.cards import Card
@@ -29,6 +28,8 @@ _SPELLINGS = {  # how ngspice wants what other simulators also take
     r"^f(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bf\1 i=\3*i(\2)",
     r"^h(\S* \S+ \S+) ([^v\s]\S*) (\{.*\}|\S+)$": r"bh\1 v=\3*i(\2)",
 }
+_ASSIGNED_VALUE = re.compile(r"(?<![=<>!])=(?!=) ?(.*?)(?=[ ,]+(\w+|v\([^()]*\)) ?=(?!=)|,?$)")
+_SYMBOLS = str.maketrans({"−": "-", "\u00b5": "u", "\u03bc": "u", "\u03a9": "ohm", "\u2126": "ohm"})
 _OPTION = r" {} ?= ?(\{{[^}}]*\}}|[^\s,]+)"
 
 
@@ -45,6 +46,7 @@ class Correction:
         text = "\n".join(card.text for card in file.all_cards()).lower()
         self._functions = set(re.findall(r"^\.(?:func|param) (\w+) ?\(", text, re.MULTILINE))
         self._renamed = _RESERVED & {name for definition in file.family() for name in definition.parameters}
+        notes.update(f"{name} is the file's own parameter, and not ngspice's." for name in self._renamed)
 
     def cards(self) -> list[Card]:
         first = [self._file.header.saying(text) for text in prelude(self._mode)]
@@ -64,33 +66,34 @@ class Correction:
         return cards
 
     def _text(self, card: Card, owner: Definition) -> str:
-        text = unicodedata.normalize("NFKC", card.text).replace("−", "-").replace("μ", "u")
-        if unclear := re.search(r"(?<![\w.])[\d.]+[^ -~Ω]", text):
-            raise card.error(f"{unclear[0]!r} is not a number. Write it like 4.7k or 1e-9")
-        text = re.sub(r"[^ -~]", lambda letter: "ohm" if letter[0] == "Ω" else f"_{ord(letter[0])}", text)
-        text = self._numbers(re.sub(r"'([^']*)'", r"{\1}", text), card.keyword[0]).lower()
-        text = self._names(text, owner)
-        if card.keyword == ".model" or card.keyword[0] in "rcl":
-            text = re.sub(_RATINGS, "", text.replace("(", "( ", 1))
-        if card.keyword == ".func" and self._mode == "ltspice" and text.count("(") > text.count(")"):
-            self._notes.add(f"The brackets left open in line {card.line} were closed at its end, as LTspice does.")
-            text += ")" * (text.count("(") - text.count(")"))
-        for pattern, spelling in _SPELLINGS.items():
-            text = re.sub(pattern, spelling, text)
-        if table := re.fullmatch(r"([eg]\S* \S+ \S+) table ?=? ?(\{.*?\}) ?=?(.*)", text):  # ngspice rounds its corners
-            points = ",".join(re.findall(r"\{.*?\}|[^\s,()]+", table[3]))
-            text = f"{table[1]} value={{table({table[2]},{points})}}"
-        if text.startswith((".ic ", ".param ")):  # each value in one pair of braces
-            text = re.sub(r"(?<![=<>!])=(?!=) ?(.*?)(?=[ ,]+(\w+|v\([^()]*\)) ?=(?!=)|,?$)", r"={\1}", text)
-        if re.match(r"[cl]\S* \S+ \S+ (c=)?\{[^}]*\b([vi] ?\(|time\b|temper\b).* ic ?=", text):
-            raise card.error("ngspice would drop the initial condition of a value that changes. Use .ic")
         try:
+            text = self._numbers(_in_ascii(card.text), card.keyword[0]).lower()
+            text = self._respelled(self._names(text, owner))
             return _outer_braces_only(Formula(self._mode, self._functions, self._notes).corrected(text))
         except ValueError as error:
             raise card.error(str(error)) from None
 
+    def _respelled(self, text: str) -> str:
+        if text.startswith((".model", "r", "c", "l")):
+            text = re.sub(_RATINGS, "", text.replace("(", "( ", 1))
+        if text.startswith(".func") and self._mode == "ltspice" and text.count("(") > text.count(")"):
+            self._notes.add("Brackets that a .func left open were closed at its end.")
+            text += ")" * (text.count("(") - text.count(")"))
+        for pattern, spelling in _SPELLINGS.items():
+            text = re.sub(pattern, spelling, text)
+        if table := re.fullmatch(r"([eg]\S* \S+ \S+) table ?=? ?(\{.*?\}) ?=?(.*)", text):
+            points = ",".join(re.findall(r"\{.*?\}|[^\s,()]+", table[3]))
+            text = f"{table[1]} value={{table({table[2]},{points})}}"
+        if text.startswith((".ic ", ".param ")):
+            text = _ASSIGNED_VALUE.sub(r"={\1}", text)
+        if re.match(r"[cl]\S* \S+ \S+ (c=)?\{[^}]*\b([vi] ?\(|time\b|temper\b).* ic ?=", text):
+            raise ValueError("ngspice would drop the initial condition of a value that changes. Use .ic")
+        return text
+
     def _numbers(self, text: str, letter: str) -> str:
         """Those in formulas and assignments. Until the circuit is flat, any other word may be a name like 1N4148."""
+        if letter == "r" and re.search(r" [\d.]+M(?i:ohms?)?\b", text):
+            self._notes.add("The M of a resistor's value is milli, as in every SPICE. Mega is Meg.")
 
         def plain(word: re.Match[str]) -> str:
             if not (number := NUMBER.fullmatch(word[0])) or not (number[2] or number[4]):
@@ -119,26 +122,33 @@ class Correction:
     def _elements(self, text: str, scope: Scope) -> list[str]:
         if text[0] in "bclv":
             return _with_parasitics(text)
-        if text[0] == "x":
-            *head, called = names(self._file.header.saying(text))
-            multiplier = re.search(_OPTION.format("m"), text)
-            if multiplier and "m" not in scope[called].parameters:
-                rest = text.replace(multiplier[0], "").removesuffix(" params:")
-                return (
-                    [rest] if multiplier[1] == "1" else self._in_parallel(head, called, rest, multiplier[1].strip("{}"))
-                )
-        return [text]
+        return self._in_parallel(text, scope) if text[0] == "x" else [text]
 
-    def _in_parallel(self, head: list[str], called: str, text: str, copies: str) -> list[str]:
+    def _in_parallel(self, instance: str, scope: Scope) -> list[str]:
         """ngspice's own multiplier skips B sources, and replaces an inner m."""
+        name, *nodes, called = names(self._file.header.saying(instance))
+        multiplier = re.search(_OPTION.format("m"), instance)
+        if not multiplier or "m" in scope[called].parameters:
+            return [instance]
+        single, copies = instance.replace(multiplier[0], "").removesuffix(" params:"), multiplier[1].strip("{}")
+        if copies == "1":
+            return [single]
         self._notes.add("The m of a subcircuit's instance multiplies the current of each of its pins.")
-        name, *nodes = head
         inner = [f"{name}_pin{k}" for k in range(len(nodes))]
-        parameters = found[0] if (found := re.search(r"\b(params ?:|\w+ ?=).*", text)) else ""
+        parameters = found[0] if (found := re.search(r"\b(params ?:|\w+ ?=).*", single)) else ""
         cards = [f"{name} {' '.join(inner)} {called} {parameters}"]
         for node, pin in zip(nodes, inner, strict=True):
             cards += [f"v{pin} {node} {pin} 0", f"f{pin} {node} 0 v{pin} {{({copies})-1}}"]
         return cards
+
+
+def _in_ascii(text: str) -> str:
+    """And with braces for the quotes round a formula."""
+    text = text.translate(_SYMBOLS)
+    if unclear := re.search(r"(?<![\w.])[\d.]+[^ -~]", text):
+        raise ValueError(f"{unclear[0]!r} is not a number. Write it like 4.7k or 1e-9")
+    text = re.sub(r"[^ -~]", lambda letter: f"_{ord(letter[0])}", text)
+    return re.sub(r"'([^']*)'", r"{\1}", text)
 
 
 def _with_parasitics(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Flat elements that ngspice would simulate wrongly or slowly, as their equivalents."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import chain, combinations_with_replacement, count
@@ -45,10 +46,14 @@ def _switch_ohms(control: str, model: Card) -> str:
 def diode_and_resistor(card: Card, ohms: str) -> list[Card]:
     """Initial conditions cannot reach the node inside RS, so the junction would start with all the volts."""
     name, anode, rest = card.text.split(maxsplit=2)
-    area, copies = (value_of(card.text, key).strip("{}") or "1" for key in ("area", "m"))
+    copies = [size for key in ("area", "m") if (size := value_of(card.text, key))]
+    if "{" in "".join(copies):
+        ohms = "{" + "/".join(f"({size.strip('{}')})" for size in (ohms, *copies)) + "}"
+    else:
+        ohms = f"{float(ohms) / math.prod(map(float, copies)):.15g}"
     inner = f"{name[1:]}_junction"
     return [
-        card.saying(f"r{inner} {anode} {inner} {{{ohms}/({area})/({copies})}}"),
+        card.saying(f"r{inner} {anode} {inner} {ohms}"),
         card.saying(f"{name} {inner} {rest}"),
     ]
 

@@ -61,11 +61,10 @@ class Flattening:
 
     def _plain(self, card: Card) -> Card:
         model = self._models.get(card.text.split()[-1]) if card.text[0] == "a" else None
-        return (
-            elements.without_code_model(card, model)
-            if model and model.text.split()[2] in elements.CODE_MODELS
-            else card
-        )
+        if not model or model.text.split()[2] not in elements.CODE_MODELS:
+            return card
+        self._notes.add("POLY sources and smooth switches became B sources.")
+        return elements.without_code_model(card, model)
 
     def _tidied(self, text: str) -> str:
         text = re.sub(r" ?= ?", "=", text)
@@ -96,6 +95,7 @@ class Flattening:
         words[3:] = [self._number(word.removeprefix("c="), atto=letter == "c") for word in words[3:]]
         plain = models.with_model(card.saying(self._all_renamed(" ".join(words))), model, scale, self._mode)
         if model and (ohms := models.series_ohms(model)):
+            self._notes.add("A diode's RS became a resistor outside it.")
             return elements.diode_and_resistor(plain, ohms)
         return elements.small_resistor(plain, self._notes)
 
@@ -107,6 +107,7 @@ class Flattening:
             if word in self._models:
                 return place, self._models[word]
             if bins := [model for name, model in self._models.items() if name.rpartition(".")[0] == word]:
+                self._notes.add("A transistor's bin was chosen by its length and the width of one finger.")
                 return place, models.choose_bin(card, bins, scale)
         return 0, None
 

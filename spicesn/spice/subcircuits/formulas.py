@@ -105,6 +105,7 @@ class Formula:
         if name == "pow" and len(arguments) == 2:
             return f"({self._power(f'({arguments[0]})', f'({arguments[1].strip()})')})"
         if name == "table" and len(arguments) % 2 and arguments[1:]:  # ngspice would not be level beyond its ends
+            self._notes.add("A table is straight between its points, and level beyond them.")
             at, *points = (f"({argument})" for argument in arguments)
             pieces = pairwise(zip(points[::2], points[1::2], strict=True))
             ramps = [f"({y1}-{y0})/({x1}-{x0})*(limit({at},{x0},{x1})-{x0})" for (x0, y0), (x1, y1) in pieces]

@@ -62,7 +62,10 @@ def corrected_model(card: Card, options: dict[str, float], mode: str, notes: set
         text += "".join(f" {key}=1e-16" for key in keys)
     if series_ohms(card):
         text = _without(text, "rs")
-    if kind in ("res", "r", "c", "l") and mode != "ngspice":
+    if value_of(text, "temp") or value_of(text, "dtemp"):
+        notes.add("A model's T_ABS or T_REL_GLOBAL sets the temperature of its elements.")
+    if kind in ("res", "r", "c", "l") and mode != "ngspice" and value_of(text, kind[0]):
+        notes.add("The R, C or L of a model is a factor on its elements' values.")
         text = _without(text, kind[0])
     if "tnom" in options and not value_of(text, "tnom") and re.fullmatch(r"res|[rcld]|[np](pn|np|mos|jf)|vdmos", kind):
         text += f" tnom={options['tnom']}"
