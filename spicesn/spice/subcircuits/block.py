@@ -11,12 +11,12 @@ from spicesn.base.errors import InputError
 from spicesn.base.types import Floats
 from spicesn.spice.listing import load
 from spicesn.spice.subcircuits.cards import Card, read_cards
-from spicesn.spice.subcircuits.definitions import Definition, choose, names, nest, unknown_parameter
+from spicesn.spice.subcircuits.definitions import Definition, choose, global_nodes, nest, unknown_parameter
 from spicesn.spice.subcircuits.dialects import BEHAVIOURS, Correction, dialect
-from spicesn.spice.subcircuits.elements import read_options
 from spicesn.spice.subcircuits.expansion import INSTANCE, Netlist, expand, refusal
-from spicesn.spice.subcircuits.flat import Flat, Flattening, joined_nodes, pin_node, stores
+from spicesn.spice.subcircuits.flat import Flat, Flattening, joined_nodes, pin_node
 from spicesn.spice.subcircuits.keys import Imported
+from spicesn.spice.subcircuits.models import read_options
 
 SURVEY = (1 - np.cos(np.linspace(0, np.pi, 33))) / 2  # states at which to look for the values that vary
 
@@ -67,7 +67,8 @@ class Block:
         nodes = tuple(node for node in joined_nodes(cards) if node.startswith("u"))
         _require_loadable(tuple(cards), tuple(expansion.values))
         lines = tuple(card.text[0].upper() + card.text[1:] for card in cards)
-        return Flat(lines, nodes, tuple(stores(cards)), expansion.values, tuple(sorted(notes)))
+        stores = tuple(tuple(line.split()[1:3]) for line in lines if line[0] in "CL")
+        return Flat(lines, nodes, stores, expansion.values, tuple(sorted(notes)))
 
 
 def _around(values: Floats) -> Floats:
@@ -104,10 +105,8 @@ def read_block(section: Imported, celsius: float | None = None) -> Block:
     cards = correction.cards()
     if section.mode == "auto" and mode != "ngspice":
         _require_plain_levels(cards)
-    rails = {node for card in settings if card.keyword == ".global" for node in names(card)[1:]}
-    rails |= {node for card in cards for node in re.findall(r"(?<=[ ,(])\w+!(?=[ ,)]|$)", card.text)}
-    rails -= {"0", "gnd", "gnd!"}
-    first = [f".global {' '.join(sorted(rails))}"] * bool(rails) + [f".option scale={options.get('scale', 1)}"]
+    rails = global_nodes(settings, (word for card in cards for word in re.split(r"[ ,()]", card.text)))
+    first = [*(f".global {rail}" for rail in sorted(rails)), f".option scale={options.get('scale', 1)}"]
     parameters = {name: correction.parameter(name) for name in definition.parameters}
     nodes = [pin if pin in rails else f"#.pin.{k}" for k, pin in enumerate(pins)]
     given = [f"{parameters.get(name, name)}={value!r}" for name, value in section.given.items()]

@@ -9,7 +9,7 @@ from spicesn.base.units import EXPONENTS
 NUMBER = re.compile(
     r"(?i)(?<![\w.])((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)(meg|mil|[tgkrmunpfa]?)(\d*)([a-z]*)(?![\w.])"
 )
-MAX_TEXT = 200_000  # of one card, once it is rewritten
+MAX_TEXT = 1_000_000  # of one card, once it is rewritten
 _GROUP = re.compile(r"(?:(?<![\w.])([a-z_]\w*)( ?))?\(([^(){}]*)\)|\{([^(){}]*)\}")
 _ATOM = r"(?:§\d+§|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?[a-z]*|[a-z_]\w*)"  # §7§ stands for a group in brackets
 _POWER = re.compile(rf"(?<![\w.])({_ATOM}) ?(\*\*|\^) ?([-+]? ?{_ATOM})( ?(?:\*\*|\^))?")
@@ -105,6 +105,7 @@ class Formula:
         if name == "pow" and len(arguments) == 2:
             return f"({self._power(f'({arguments[0]})', f'({arguments[1].strip()})')})"
         if name == "table" and len(arguments) % 2 and arguments[1:]:  # ngspice would not be level beyond its ends
+            self._notes.add("A table is straight between its points, and level beyond them.")
             at, *points = (f"({argument})" for argument in arguments)
             pieces = pairwise(zip(points[::2], points[1::2], strict=True))
             ramps = [f"({y1}-{y0})/({x1}-{x0})*(limit({at},{x0},{x1})-{x0})" for (x0, y0), (x1, y1) in pieces]
@@ -113,8 +114,14 @@ class Formula:
 
     def _operators(self, text: str) -> str:
         text = self._powers(text)
-        if self._mode == "ltspice" and re.search(r"[&|]", text):  # there, true is above 0.5
-            return re.sub(r"[^&|?:]+", lambda operand: _truth(operand, text), text)
+        if "?" in text:  # ngspice 39 overlooks a function that follows ? or :
+            return re.sub(r"[^?:]+", lambda part: f"({self._logic(part[0])})", text)
+        return self._logic(text)
+
+    def _logic(self, text: str) -> str:
+        """In LTspice, true is above 0.5."""
+        if self._mode == "ltspice" and re.search(r"[&|]", text):
+            return re.sub(r"[^&|]+", r"((\g<0>)>0.5)", text)
         return text
 
     def _powers(self, text: str) -> str:
@@ -139,8 +146,3 @@ class Formula:
             return f"abs({base})**{exponent}"
         self._notes.add("An odd power of a negative number keeps its sign.")
         return f"(abs({base})+1e-300)**({exponent})*spicesn_sign({base},{exponent})"
-
-
-def _truth(operand: re.Match[str], text: str) -> str:
-    neighbours = text[operand.start() - 1 : operand.start()] + text[operand.end() : operand.end() + 1]
-    return f"(({operand[0]})>0.5)" if set(neighbours) & set("&|") else operand[0]
