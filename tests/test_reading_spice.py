@@ -96,6 +96,7 @@ CASES = {  # the file, volts across it, and its current
     "bare-values": (part("R1 p q r|R2 q n R = r * 3", header="r=1k"), 1, 2.5e-4),
     "rkm": (part("R1 p n 4k7"), 1, 1 / 4700),
     "title": (part("R1 p n 1k", "VTEAM|Vbench clock! 0 pulse(0 1)"), 1, 1e-3),
+    "ic-at-the-operating-point": (part("R1 p q 1k|R2 q n 1k|.ic v(q)=5"), 1, 5e-4),
     "own-e": (part("B1 p n i=v(p,n)*e*(gam==0)", header="e=1m gam=0"), 1, 1e-3),
     "table-ends": (part("G1 p n value={table(v(p,n),0,0,0.5,1m)}"), 1, 1e-3),
     "table-corner": (part("G1 p n TABLE {v(p,n)} = (0,0) (1,1m) (2,1m)"), 1, 1e-3),

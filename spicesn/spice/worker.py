@@ -97,6 +97,8 @@ class Simulator(NgSpiceShared):
         self._end = 0.0
         endless = 1e9 * deck.longest_interval
         start = "" if deck.from_operating_point else "uic"
+        # An .ic would clamp its node at the operating point, against any source on it.
+        circuit = [line for line in deck.lines if not (deck.from_operating_point and line.startswith(".ic "))]
         # ngspice 39 crashes if a dc value stands before `external`.
         sources = [f"V{node} {node} 0 external" for node in deck.driven_nodes]
         analysis = [
@@ -107,7 +109,7 @@ class Simulator(NgSpiceShared):
         options = resolution.transistor_options if deck.transistors else resolution.options
         if deck.wired and self.has_klu:
             options.append(KLU_OPTIONS)
-        lines = [ffi.new("char[]", line.encode()) for line in [*deck.lines, *sources, *options, *analysis, ".end"]]
+        lines = [ffi.new("char[]", line.encode()) for line in [*circuit, *sources, *options, *analysis, ".end"]]
         self._ngspice_shared.ngSpice_Circ([*lines, ffi.NULL])
         self._take_request()
         self.command("run")

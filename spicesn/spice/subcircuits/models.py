@@ -6,7 +6,6 @@ from spicesn.spice.subcircuits.cards import Card
 from spicesn.spice.subcircuits.formulas import NUMBER, plain_number
 
 BIN_SLACK = 1e-9  # metres, as ngspice allows
-_JUNCTIONS = dict.fromkeys(("npn", "pnp"), ("cje", "cjc")) | dict.fromkeys(("nmos", "pmos"), ("cbs", "cbd"))
 _SCALED = {"l": 1, "w": 1, "pd": 1, "ps": 1, "ad": 2, "as": 2}  # the power of `.option scale` in each size
 _SCALED_IN_DIODE = {"l": 1, "w": 1, "pj": 1, "area": 2, "lm": 1, "lp": 1, "wm": 1, "wp": 1}  # at level 3 only
 
@@ -57,9 +56,9 @@ def corrected_model(card: Card, options: dict[str, float], mode: str, notes: set
         text += " roff=1e12"
     if kind == "sw" and mode == "ltspice" and value_of(text, "vh").startswith("-"):
         raise card.error("ngspice has no smooth switch with a negative Vh. Use a VSWITCH model, or a B source")
-    if (keys := _JUNCTIONS.get(kind)) and not re.search(r" (c[jbg]\w*|tox\w*|tf|level=([4-9]|\d\d))\b", text):
-        notes.add("A transistor without capacitances got 0.1 fF at each junction, so that ngspice can follow a jump.")
-        text += "".join(f" {key}=1e-16" for key in keys)
+    if kind in ("nmos", "pmos") and not re.search(r" (c[jbg]\w*|tox\w*|level=([4-9]|\d\d))\b", text):
+        notes.add("A MOSFET without capacitances got 0.1 fF at each junction, so that ngspice can follow a jump.")
+        text += " cbs=1e-16 cbd=1e-16"
     if series_ohms(card):
         text = _without(text, "rs")
     if value_of(text, "temp") or value_of(text, "dtemp"):
