@@ -30,7 +30,7 @@ def _known(keys: Neuron, conditions: Conditions, _digest: str) -> ActivationPart
 
 class OwnActivation(ActivationPart):
     def __init__(self, keys: Neuron, conditions: Conditions) -> None:
-        self._keys, self._conditions, self._block = keys, conditions, read_block(keys)
+        self._keys, self._conditions, self._block = keys, conditions, read_block(keys, conditions.celsius)
         self._lags = lru_cache(8)(self._measure_lags)
         flat, drives = self._block.flatten(), np.linspace(-3, 3, 25)
         self._body = flat.lines

@@ -39,7 +39,7 @@ def _known(keys: OpAmp, conditions: Conditions, _digest: str) -> AmplifierPart:
 
 class OwnAmplifier(AmplifierPart):
     def __init__(self, keys: OpAmp, conditions: Conditions) -> None:
-        self._keys, self._conditions, self._block = keys, conditions, read_block(keys)
+        self._keys, self._conditions, self._block = keys, conditions, read_block(keys, conditions.celsius)
         self._lags, self._bandwidths = lru_cache(8)(self._measure_lags), lru_cache(8)(self._measure_bandwidths)
         flat = self._block.flatten()
         self.gain, self._body = math.inf, flat.lines
