@@ -48,8 +48,8 @@ class Resolution:
         return [
             "* Error control covers every capacitor but those of the ideal switches, which are too small to count.",
             f".options method=gear reltol={1e-6 / 2**self.level:.3g} trtol={100 / 2**self.level:.4g} pivtol=1e-30",
-            "* In a very short time step, rounding in their currents is above the usual tolerance.",
-            ".options abstol=1e-10",
+            "* After a jump, the time steps are so short that rounding is above the usual floors of current and charge.",
+            ".options abstol=1e-9 chgtol=1e-12",
         ]
 
 

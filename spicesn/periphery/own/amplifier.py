@@ -22,7 +22,7 @@ from spicesn.spice.subcircuits import digest, read_block
 TEST_OHMS = 10e3
 AMPLE_GAIN = 1e4  # above it, the array does not feel the amplifier's input; its static curve still has the loss
 CURVE_REACH = 4  # times the usual one
-MOST_STRAY, STRAY_SHARE = 10e-15, 1e-5  # farads at the input; and their time constant, as a share of a period
+MOST_STRAY, STRAY_SHARE = 100e-15, 1e-4  # farads at the input; and their time constant, as a share of a period
 NO_LOAD = 1e-6
 NOISE_STEP = 0.02  # in units of x: small enough not to slew
 NOISE_TIMES = np.geomspace(1e-11, 1e-2, 181)
@@ -43,6 +43,7 @@ class OwnAmplifier(AmplifierPart):
         self._lags, self._bandwidths = lru_cache(8)(self._measure_lags), lru_cache(8)(self._measure_bandwidths)
         flat = self._block.flatten()
         self.gain, self._body = math.inf, flat.lines
+        self._has_inductor = any(line[0] in "Ll" for line in flat.lines)
         with Ngspice() as ngspice:
             self._body = self._rig(ngspice, TEST_OHMS).at_operating_point(flat, load=1)
             readings = self._rig(ngspice, TEST_OHMS).at_rest(np.array([-1.0, 1.0]), ["out0", "column0"], load=1)
@@ -56,12 +57,12 @@ class OwnAmplifier(AmplifierPart):
             )
         self.gain = float(output / at_input) if output < AMPLE_GAIN * at_input else math.inf
         notes = [*flat.notes, f"As an inverting stage of gain -1, it measured {-output:.6g}."]
+        notes += ["Since it has an inductor, its input has up to 100 fF of stray capacitance."] * self._has_inductor
         self.origin = UserBlock(role="opamp", title=self._block.title, mode=self._block.mode, notes=notes)
 
     def definition(self, feedback_resistance: float, offsets: bool = True, plus: Sequence[str] = ()) -> list[str]:
         ohms, farads = number(feedback_resistance), self._keys.feedback_capacitance
         # The rows change in no time. An inductor's current cannot follow that, so ngspice would find no time step.
-        has_inductor = any(line[0] in "Ll" for line in self._body)
         stray = min(MOST_STRAY, STRAY_SHARE * self._conditions.period / feedback_resistance)
         return [
             self._block.heading("Column amplifier, round the op-amp"),
@@ -70,7 +71,7 @@ class OwnAmplifier(AmplifierPart):
             *(plus or ["Voffset pin_in_plus 0 {offset}"]),
             f"Rfeedback pin_in_minus pin_out {ohms}",
             *([f"Cfeedback pin_in_minus pin_out {number(farads)}"] if farads else []),
-            *([f"Cstray pin_in_minus 0 {number(stray)}"] if has_inductor else []),
+            *([f"Cstray pin_in_minus 0 {number(stray)}"] if self._has_inductor else []),
             f"Gcopy out 0 pin_out 0 {{sign/{ohms}}}",
             *self._body,
             ".ends column_amplifier",
