@@ -144,6 +144,13 @@ def test_a_part_that_no_model_follows_is_refused_natively_by_name(opamp):
         spicesn.chip_yield(tiny(ringing | {"engine": "native"}), chips=2, workers=1)
 
 
+def test_a_part_that_fails_under_the_test_drives_is_refused_natively_alone(opamp):
+    fragile = ONE_POLE.replace("Rq vp", "Bfragile f 0 v=sqrt(0.09-v(out)*v(out))\nRq vp")
+    keys = SMALL | opamp(5, fragile) | {"clock.period": 1e-4}
+    with pytest.raises(spicesn.InputError, match=r"no model of amp.*cannot follow it through the test drives"):
+        spicesn.run(tiny(keys | {"engine": "native"}))
+
+
 def test_the_replay_catches_a_wrong_model(monkeypatch):
     def wrong(part, load, model=slices.Slice.model):
         right = model(part, load)

@@ -48,7 +48,7 @@ class Resolution:
         return [
             "* Error control covers every capacitor but those of the ideal switches, which are too small to count.",
             f".options method=gear reltol={1e-6 / 2**self.level:.3g} trtol={100 / 2**self.level:.4g} pivtol=1e-30",
-            "* After a jump, the time steps are so short that rounding is above the usual floors of current and charge.",
+            "* After a jump, time steps are so short that rounding is above the usual floors of current and charge.",
             ".options abstol=1e-9 chgtol=1e-12",
         ]
 

@@ -16,8 +16,6 @@ from spicesn.spice.expressions import number
 from spicesn.spice.ngspice import Ngspice
 from spicesn.spice.subcircuits import digest, read_block
 
-CURVE_REACH = 4  # times the usual one
-
 
 def own_activation(keys: Neuron, conditions: Conditions) -> ActivationPart:
     return _known(keys, conditions, digest(Path(str(keys.file))))
@@ -67,7 +65,7 @@ class OwnActivation(ActivationPart):
         return Rig(ngspice, self._block, self._conditions, self.definition(), lambda *_: wiring)
 
     def _measure_lags(self, reach: float, pole: tuple[str, ...]) -> Lags:
-        with Ngspice() as ngspice:
-            drives, readings = self._rig(ngspice).curve(CURVE_REACH * reach, ["out0"], load=0)
+        with Ngspice() as ngspice, (rig := self._rig(ngspice)).modelling():
+            drives, readings = rig.curve(reach, ["out0"], load=0)
             static = settled(drives, readings[:, 0])
             return measure_lags(self._rig(ngspice, pole), lambda _: static, (0, 0), reach)

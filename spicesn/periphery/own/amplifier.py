@@ -21,7 +21,6 @@ from spicesn.spice.subcircuits import digest, read_block
 
 TEST_OHMS = 10e3
 AMPLE_GAIN = 1e4  # above it, the array does not feel the amplifier's input; its static curve still has the loss
-CURVE_REACH = 4  # times the usual one
 MOST_STRAY, STRAY_SHARE = 100e-15, 1e-4  # farads at the input; and their time constant, as a share of a period
 NO_LOAD = 1e-6
 NOISE_STEP = 0.02  # in units of x: small enough not to slew
@@ -89,9 +88,8 @@ class OwnAmplifier(AmplifierPart):
 
     def _measure_lags(self, ohms: float, loads: tuple[float, float], reach: float) -> Lags:
         unclosed = 1 / (1 + self.gain)
-        with Ngspice() as ngspice:
-            rig = self._rig(ngspice, ohms)
-            drives, readings = rig.curve(CURVE_REACH * reach, ["out0", "column0"], load=1)
+        with Ngspice() as ngspice, (rig := self._rig(ngspice, ohms)).modelling():
+            drives, readings = rig.curve(reach, ["out0", "column0"], load=1)
             outputs, at_input = readings.T
             taken = drives * _stretch(1, unclosed) - at_input  # the current that the load left to the amplifier
             curve = partial(settled, (1 - unclosed) * taken, outputs, at_input - unclosed * taken)

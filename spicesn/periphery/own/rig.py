@@ -1,14 +1,16 @@
 """A user's block on the bench: at its operating point, under slow ramps, and under a clocked staircase."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
+from spicesn.base.errors import InputError
 from spicesn.base.types import Floats
 from spicesn.periphery.part import Load
-from spicesn.spice.bench import Conditions, measure
+from spicesn.spice.bench import Conditions, UnmodelledError, measure
 from spicesn.spice.deck import Deck, Names, Readings
 from spicesn.spice.expressions import number
 from spicesn.spice.ngspice import Ngspice
@@ -16,6 +18,7 @@ from spicesn.spice.subcircuits import Block, Flat, pin_node
 
 CURVE_ERROR = 1e-5  # of a straight line between two points of a static curve, in units of x
 CURVE_ROUNDS, MOST_PIECES, MOST_POINTS = 4, 16, 4000
+WIDE = 4  # times the usual reach of a drive
 
 Wiring = Callable[[int, float], list[str]]
 """The lines of instance k under a load: driven by the node `drive`, with the name Xpart<k> and the output out<k>."""
@@ -30,6 +33,16 @@ class Rig:
     conditions: Conditions
     definition: Sequence[str]
     wiring: Wiring
+
+    @contextmanager
+    def modelling(self) -> Iterator[None]:
+        """The block is known to run, so a failure under a test drive only leaves it without a model."""
+        try:
+            yield
+        except UnmodelledError:
+            raise
+        except InputError:
+            raise UnmodelledError.of(self.block, "ngspice cannot follow it through the test drives.") from None
 
     def at_operating_point(self, flat: Flat, load: float) -> tuple[str, ...]:
         """The block's lines, with the volts of every node and the current of every inductor as initial conditions."""
@@ -62,8 +75,8 @@ class Rig:
         return self._run([load], source, {"nodes": nodes}, ends)["nodes"][1::2] / volts
 
     def curve(self, reach: float, nodes: list[str], load: float) -> tuple[Floats, Floats]:
-        """Drives over +- reach, as close as the bends of the first node need; and the readings there."""
-        drives = np.sinh(np.arcsinh(reach) * np.linspace(-1, 1, 65))
+        """Drives past +- reach, as close as the bends of the first node need; and the readings there."""
+        drives = np.sinh(np.arcsinh(WIDE * reach) * np.linspace(-1, 1, 65))
         readings = self.at_rest(drives, nodes, load)
         for _ in range(CURVE_ROUNDS):
             if not 0 < len(more := _where_it_bends(drives, readings[:, 0])) <= MOST_POINTS:
