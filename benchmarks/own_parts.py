@@ -22,6 +22,7 @@ DESIGNS = {
     "a memristor, an op-amp and that neuron, 24 neurons": ("transistor-neuron", MEMRISTOR | OPAMP),
 }
 STEPS = 40
+CONVERGED = 5  # the level of resolution at which states are compared
 
 
 def own_steps() -> Iterator[Row]:
@@ -31,8 +32,8 @@ def own_steps() -> Iterator[Row]:
         native, real, quiet = np.zeros((3, STEPS, chip.network.neurons))
         experiment.fast_engine().run(inputs, quiet, native)
         with Ngspice() as ngspice:
+            NgspiceEngine(ngspice, chip, chip.power_on, Resolution(CONVERGED)).run(inputs, quiet, real)
             engine = NgspiceEngine(ngspice, chip, chip.power_on, Resolution())
-            engine.run(inputs, quiet, real)
             fast, slow = alternate(closed_loop(experiment, 2000), closed_loop(experiment, STEPS, engine), rounds=3)
         figures = f"{seconds(fast)} against {seconds(slow)}: **{slow / fast:,.0f}×**"
         apart = f"states differ by {abs(native - real).max():.0e}"

@@ -45,7 +45,9 @@ SECTIONS = {
     ),
     "Your own parts": (
         "The memristor and the op-amp are in `benchmarks/parts`, and the neuron is that of the preset"
-        " `transistor-neuron`. ngspice takes its longest time steps, and the two engines are timed in turn.",
+        " `transistor-neuron`. The two engines are timed in turn, and ngspice with its longest time steps,"
+        " which flatters it. States are compared with time steps 32 times shorter. At these presets' clock of 100 ns"
+        " the op-amp does not settle.",
         [own_parts.own_steps, own_parts.own_yield],
     ),
     "Commands": (
