@@ -51,31 +51,34 @@ def settled(drives: Floats, outputs: Floats, sags: Floats | None = None, loads: 
 
 
 @inner
-def _between(places: Floats, shifts: Floats, scale: float, values: Floats, at: float) -> float:
-    """Linear between the points (places + scale shifts, values), and level beyond them."""
-    low, high = 0, len(places) - 1
-    while high - low > 1:
-        middle = (low + high) // 2
-        if places[middle] + scale * shifts[middle] <= at:
-            low = middle
-        else:
-            high = middle
-    start, end = places[low] + scale * shifts[low], places[high] + scale * shifts[high]
-    share = min(max((at - start) / (end - start), 0.0), 1.0)
-    return values[low] + share * (values[high] - values[low])
+def _locate(places: Floats, shifts: Floats, scale: float, at: float) -> tuple[int, float]:
+    """The interval of the points `places + scale shifts` that is nearest to `at`, and the share of it before `at`."""
+    low, count = 0, len(places) - 1
+    while count > 1:  # without a branch, which the processor could not predict
+        half = count >> 1
+        low += half * (places[low + half] + scale * shifts[low + half] <= at)
+        count -= half
+    start, end = places[low] + scale * shifts[low], places[low + 1] + scale * shifts[low + 1]
+    return low, min(max((at - start) / (end - start), 0.0), 1.0)
+
+
+@inner
+def _between(values: Floats, place: tuple[int, float]) -> float:
+    low, share = place
+    return values[low] + share * (values[low + 1] - values[low])
 
 
 @inner
 def _lag(response: Response, row: int, which: int, target: float, history: Floats) -> float:
     steps, echoes = response.steps, response.echoes[row, which]
     leak = response.leaks[row] if which == FRONT else 0.0
-    step = target - (1 - leak) * history[0]
-    value = kept = target - _between(steps, steps, 0.0, response.left[row, which], step)
+    step = _locate(steps, steps, 0.0, target - (1 - leak) * history[0])
+    value = kept = target - _between(response.left[row, which], step)
     for j in range(ECHOES):
         value = kept = value - echoes[j] * history[1 + j]
     if which == FRONT:
         kept = min(max(kept, response.limits[row, 0]), response.limits[row, 1])
-        value -= _between(steps, steps, 0.0, response.left[row, TRAIL], step)
+        value -= _between(response.left[row, TRAIL], step)
     for j in range(ECHOES, 1, -1):
         history[j] = history[j - 1]
     history[1], history[0] = kept - history[0], kept
@@ -89,7 +92,7 @@ def respond(response: Response, instance: int, drive: float, added: float, histo
     if lags:
         drive = _lag(response, row, np.int64(FRONT), drive, history[instance, FRONT])
     load = response.loads[instance % len(response.loads)]
-    output = _between(response.drives, response.sags, load, response.outputs, drive + added)
+    output = _between(response.outputs, _locate(response.drives, response.sags, load, drive + added))
     return _lag(response, row, np.int64(BACK), output, history[instance, BACK]) if lags else output
 
 

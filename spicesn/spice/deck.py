@@ -45,11 +45,13 @@ class Resolution:
 
     @property
     def transistor_options(self) -> list[str]:
+        # Vendors' op-amps need high floors, which would cap the accuracy of the fine levels.
+        floors = 1 / 10 ** min(max(self.level - 3, 0), 2)
         return [
             "* Error control covers every capacitor but those of the ideal switches, which are too small to count.",
             f".options method=gear reltol={1e-6 / 2**self.level:.3g} trtol={100 / 2**self.level:.4g} pivtol=1e-30",
             "* After a jump, time steps are so short that rounding is above the usual floors of current and charge.",
-            ".options abstol=1e-9 chgtol=1e-12",
+            f".options abstol={max(1e-9 * floors, 1e-10):.3g} chgtol={1e-12 * floors:.3g}",
         ]
 
 
