@@ -62,7 +62,7 @@ def opamp(tmp_path_factory):
 
 def assert_engines_agree(ngspice, keys, within, effect=0):
     bench = Bench(tiny(SMALL | keys), steps=20)
-    states = bench.ngspice(ngspice, level=4)
+    states = bench.ngspice(ngspice, level=6)
     assert abs(bench.native() - states).max() < within
     assert abs(states - bench.ideal()).max() > effect
     agreement = spicesn.run(tiny(SMALL | keys | {"engine": "native"})).results.agreement

@@ -46,12 +46,12 @@ class Resolution:
     @property
     def transistor_options(self) -> list[str]:
         # Vendors' op-amps need high floors, which would cap the accuracy of the fine levels.
-        floors = 1 / 10 ** min(max(self.level - 3, 0), 2)
+        floors = "abstol=1e-9 chgtol=1e-12" if self.level < 6 else "abstol=1e-10"
         return [
             "* Error control covers every capacitor but those of the ideal switches, which are too small to count.",
             f".options method=gear reltol={1e-6 / 2**self.level:.3g} trtol={100 / 2**self.level:.4g} pivtol=1e-30",
             "* After a jump, time steps are so short that rounding is above the usual floors of current and charge.",
-            f".options abstol={max(1e-9 * floors, 1e-10):.3g} chgtol={1e-12 * floors:.3g}",
+            f".options {floors}",
         ]
 
 
