@@ -110,8 +110,8 @@ def value_text(value: Any, unit: str = "") -> str:
 def plot_figures(axis: Any, places: Any, figures: list[Figures], metric: Metric, **style: Any) -> None:
     """The median of valid steps with its interval; or else the metric alone. An arrowhead marks a lower bound."""
     if metric is not VALID_STEPS:
-        axis.semilogy(places, np.array([metric.of(each) for each in figures], float), "o-", markersize=4, **style)
-        axis.set_ylabel(metric.title)
+        axis.plot(places, np.array([metric.of(each) for each in figures], float), "o-", markersize=4, **style)
+        axis.set(ylabel=metric.title, yscale="log" if metric is NRMSE else "linear")
         return
     value, low, high = np.array([each.valid_steps_interval or (np.nan,) * 3 for each in figures], float).T
     (line,) = axis.plot(places, value, "o-", markersize=4, **style)

@@ -11,6 +11,7 @@ from spicesn.report.page import panels, picture
 from spicesn.report.study import Chapter, value_text
 from spicesn.report.summary import Summary, TextTable
 from spicesn.studies.sweep.study import Point, SweepResults
+from spicesn.tasks.metrics import VALID_STEPS
 
 MOST_ROWS = 40  # in the summary
 MOST_TIED = 3  # that a sentence names
@@ -60,7 +61,7 @@ def _best(results: SweepResults) -> str:
 def sections(results: SweepResults) -> list[Chapter]:
     method = (
         f"Each point pools {results.dies} dies, with the same variation, signals and noise at every"
-        " point. Bands are 95% intervals."
+        f" point.{' Bands are 95% intervals.' * (VALID_STEPS in results.metrics)}"
     )
     failures = [f"{_place(results, point)}: {cause}" for point in results.points for cause in point.figures.failures]
     crosses = "" if results.points[0].passed is None else " A cross marks a point that misses the spec."
