@@ -163,6 +163,8 @@ def refusal(cards: Sequence[Card], log: str) -> InputError | None:
     suspects += [cards[index] for index in numbered if 0 <= index < len(cards)]
     if quoted := re.search(r"\.param (\w+)=", said):
         suspects += [card for card in cards if quoted[1] in assigned(card)]
+    if function := re.search(r"no such function '(\w+)'", said):  # ngspice 44 gives a wrong line for it
+        suspects += [card for card in cards if re.search(rf"\b{function[1]}\s*\(", card.text)]
     card = suspects[0] if suspects else Card(cards[-1].path, 0, "")
     said = re.sub(r"Error on line \d+ (or its substitute)?:|Netlist line no.*?:", "", said).strip()
     return card.error(
