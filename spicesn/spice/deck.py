@@ -75,6 +75,11 @@ class Deck:
     folder: str | None = None  # for ngspice to work in; `Ngspice` sets it
 
     @property
+    def suits_klu(self) -> bool:
+        """KLU gives up on an initial condition for a node that only sources touch."""
+        return self.wired and not any(line.startswith(".ic ") for line in self.lines)
+
+    @property
     def driven_nodes(self) -> list[str]:
         return [node for group in self.sources.values() for node in group]
 

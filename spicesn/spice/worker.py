@@ -107,7 +107,7 @@ class Simulator(NgSpiceShared):
             f".tran {endless} {endless} 0 {deck.longest_interval} {start}",
         ]
         options = resolution.transistor_options if deck.transistors else resolution.options
-        if deck.wired and self.has_klu:
+        if deck.suits_klu and self.has_klu:
             options.append(KLU_OPTIONS)
         lines = [ffi.new("char[]", line.encode()) for line in [*circuit, *sources, *options, *analysis, ".end"]]
         self._ngspice_shared.ngSpice_Circ([*lines, ffi.NULL])
