@@ -11,7 +11,6 @@ from spicesn.experiment.folders.rows import Row, csv_text
 from spicesn.experiment.statistics import Interval
 from spicesn.tasks.making import TASKS
 from spicesn.tasks.metrics import METRICS, VALID_STEPS, Metric
-from spicesn.tasks.scores import median_text
 
 FINISHED = "finished"  # the key of the requirement that every case is simulated to its end
 
@@ -44,10 +43,6 @@ class Figures(Record, frozen=True):
     cut_short: bool = False  # whether the median is
     cases: int
     failures: list[str]
-
-    @property
-    def steps_text(self) -> str:
-        return median_text(self.median_valid_steps or 0, self.cut_short)
 
 
 class StudyResults(Record, frozen=True):

@@ -47,7 +47,7 @@ class Forecast(Task):
     @classmethod
     def verdict(cls, contest: Contest) -> tuple[str, Tone]:
         signal, circuit, ideal, linear, meets_spec = contest
-        figures = f"{VALID_STEPS.text(circuit)} against {ideal.steps_text}"
+        figures = f"{VALID_STEPS.text(circuit)} against {VALID_STEPS.number(ideal)}"
         if not meets_spec:
             return f"The circuit misses its spec on {signal}, with {figures} for the ideal ESN.", "bad"
         one_step = (
@@ -66,7 +66,7 @@ class Forecast(Task):
         if circuit.median_valid_steps <= linear.median_valid_steps and not circuit.cut_short:
             return (
                 f"The circuit forecasts {signal} no better than a linear autoregression"
-                f" ({linear.steps_text} steps): {figures} for the ideal ESN.",
+                f" ({VALID_STEPS.number(linear)} steps): {figures} for the ideal ESN.",
                 "bad",
             )
         if VALID_STEPS.as_good(circuit, ideal):

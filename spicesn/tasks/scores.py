@@ -24,10 +24,6 @@ def median_is_bound(valid_at_end: int, forecasts: int) -> bool:
     return 2 * valid_at_end >= forecasts
 
 
-def median_text(steps: float, cut_short: bool) -> str:
-    return f"{'at least ' * cut_short}{steps:g}"
-
-
 class Score(BaseModel, frozen=True):
     """One round of forecasts, in figures."""
 
@@ -48,7 +44,3 @@ class Score(BaseModel, frozen=True):
     @property
     def cut_short(self) -> bool:
         return median_is_bound(self.valid_at_end, self.forecasts)
-
-    @property
-    def steps_text(self) -> str:
-        return median_text(self.median_valid_steps, self.cut_short)

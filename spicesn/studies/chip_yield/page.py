@@ -52,9 +52,10 @@ def _default(results: YieldResults) -> str:
     ideal = results.ideal
     if results.metric is VALID_STEPS:
         return (
-            f" The design has no [spec], so that is {DEFAULT_SHARE:.0%} of the ideal ESN's median, {ideal.steps_text}."
+            f" The design has no [spec], so that is {DEFAULT_SHARE:.0%} of the ideal ESN's median,"
+            f" {VALID_STEPS.number(ideal)}."
         )
-    why = f" Valid steps cannot tell chips apart here: the ideal ESN has {ideal.steps_text}." * (
+    why = f" Valid steps cannot tell chips apart here: the ideal ESN has {VALID_STEPS.number(ideal)}." * (
         VALID_STEPS in results.metrics
     )
     return (
